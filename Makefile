@@ -1,0 +1,32 @@
+# Programs, Debian packages and images live outside the checkout, where the
+# unprivileged ids of the local cluster can read them.
+export QUINTET_CACHE ?= /var/tmp/quintet-$(shell id -u)
+TOOLS := $(QUINTET_CACHE)/env-$(shell sha256sum environment.yml | cut -c1-12)
+export PATH := $(TOOLS)/bin:$(CURDIR)/node_modules/.bin:$(PATH)
+export NX_DAEMON := false
+export NX_TUI := false
+SHELL := bash
+
+.PHONY: build setup env
+
+build: setup
+	@nx run-many --targets=build
+
+setup: node_modules/.installed
+
+# eval "$(make -s env)" puts Node, kubectl, helm and the rest on a shell's path.
+env: setup
+	@echo 'export QUINTET_CACHE="$(QUINTET_CACHE)" PATH="$(TOOLS)/bin:$(CURDIR)/node_modules/.bin:$$PATH"'
+
+$(TOOLS)/.installed:
+	@command -v micromamba >/dev/null || { echo "Install micromamba (https://mamba.readthedocs.io) and run this again." >&2; exit 1; }
+	@mkdir -p -m 755 $(QUINTET_CACHE)
+	@test -O $(QUINTET_CACHE) || { echo "$(QUINTET_CACHE) belongs to another user: set QUINTET_CACHE to a folder of your own." >&2; exit 1; }
+	@echo "Installing Node, Kubernetes, etcd, CoreDNS, helm and kustomize into $(TOOLS)" >&2
+	@umask 022 && micromamba create --yes --prefix $(TOOLS) --file environment.yml >&2
+	@touch $@
+
+node_modules/.installed: package-lock.json | $(TOOLS)/.installed
+	@echo "Installing npm packages" >&2
+	@npm ci >&2
+	@touch $@

@@ -1,0 +1,28 @@
+import { defineConfig } from 'vitest/config';
+
+/** A test's level is the word before `.test.ts`; a file without one is a unit test. */
+const levels = { api: 60_000, reference: 60_000, node: 600_000 };
+
+export default defineConfig({
+  test: {
+    projects: [
+      {
+        test: {
+          name: 'unit',
+          include: ['**/*.test.ts'],
+          exclude: ['**/node_modules/**', `**/*.{${Object.keys(levels).join(',')}}.test.ts`],
+          testTimeout: 30_000,
+        },
+      },
+      ...Object.entries(levels).map(([name, timeout]) => ({
+        test: {
+          name,
+          include: [`**/*.${name}.test.ts`],
+          testTimeout: timeout,
+          hookTimeout: timeout * 2,
+          expect: { poll: { timeout: timeout / 3, interval: name === 'node' ? 500 : 50 } },
+        },
+      })),
+    ],
+  },
+});
