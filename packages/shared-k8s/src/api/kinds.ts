@@ -1,0 +1,51 @@
+import type * as k8s from '@kubernetes/client-node';
+import type { Kind, KubeObject } from './objects.ts';
+
+/** A client-node model as it is on the wire, without its `Date`s and its renames (`_from`, `_default`). */
+export type Wire<T> = T extends Date
+  ? string
+  : T extends (infer Item)[]
+    ? Wire<Item>[]
+    : T extends object
+      ? { [Key in keyof T as Key extends `_${infer Name}` ? Name : Key]: Wire<T[Key]> }
+      : T;
+
+type Model<T> = KubeObject & Omit<Wire<T>, keyof KubeObject>;
+
+export type ConfigMap = Model<k8s.V1ConfigMap>;
+export type Deployment = Model<k8s.V1Deployment>;
+export type Event = Model<k8s.CoreV1Event>;
+export type Lease = Model<k8s.V1Lease>;
+export type PersistentVolume = Model<k8s.V1PersistentVolume>;
+export type PersistentVolumeClaim = Model<k8s.V1PersistentVolumeClaim>;
+export type Pod = Model<k8s.V1Pod>;
+export type PodDisruptionBudget = Model<k8s.V1PodDisruptionBudget>;
+export type Secret = Model<k8s.V1Secret>;
+export type Service = Model<k8s.V1Service>;
+export type ServiceAccount = Model<k8s.V1ServiceAccount>;
+export type StatefulSet = Model<k8s.V1StatefulSet>;
+
+function namespaced<T extends KubeObject>(apiVersion: string, kind: string): Kind<T> {
+  return { apiVersion, kind, plural: `${kind.toLowerCase()}s`, namespaced: true };
+}
+
+function clusterWide<T extends KubeObject>(apiVersion: string, kind: string): Kind<T> {
+  return { ...namespaced<T>(apiVersion, kind), namespaced: false };
+}
+
+/** Built-in kinds. Any other is a `Kind` literal away. */
+export const kinds = {
+  ConfigMap: namespaced<ConfigMap>('v1', 'ConfigMap'),
+  Deployment: namespaced<Deployment>('apps/v1', 'Deployment'),
+  Event: namespaced<Event>('v1', 'Event'),
+  Lease: namespaced<Lease>('coordination.k8s.io/v1', 'Lease'),
+  Namespace: clusterWide('v1', 'Namespace'),
+  PersistentVolume: clusterWide<PersistentVolume>('v1', 'PersistentVolume'),
+  PersistentVolumeClaim: namespaced<PersistentVolumeClaim>('v1', 'PersistentVolumeClaim'),
+  Pod: namespaced<Pod>('v1', 'Pod'),
+  PodDisruptionBudget: namespaced<PodDisruptionBudget>('policy/v1', 'PodDisruptionBudget'),
+  Secret: namespaced<Secret>('v1', 'Secret'),
+  Service: namespaced<Service>('v1', 'Service'),
+  ServiceAccount: namespaced<ServiceAccount>('v1', 'ServiceAccount'),
+  StatefulSet: namespaced<StatefulSet>('apps/v1', 'StatefulSet'),
+};

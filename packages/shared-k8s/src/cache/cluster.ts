@@ -1,0 +1,100 @@
+import { once, setMaxListeners } from 'node:events';
+import type { Logger } from 'pino';
+import { messageOf } from '../api/failure.ts';
+import { isKind, type KubeObject } from '../api/objects.ts';
+import { condense } from '../apply/managed-fields.ts';
+import { Client } from '../client/client.ts';
+import type { ConfigSource } from '../client/kubeconfig.ts';
+import { Transport } from '../client/transport.ts';
+import { createLogger } from '../process/log.ts';
+import { Informer, type Source } from './informer.ts';
+import { Store, type Cache } from './store.ts';
+
+export interface ClusterOptions {
+  /** The field manager and user agent. Default `quintet`. */
+  name?: string;
+  /** Limits every watch of a namespaced kind. Default: all namespaces. */
+  namespaces?: string[];
+  /** How long the server may stay silent during a request. Default 30 s. */
+  timeoutMs?: number;
+  /** Called just before each write; throws to stop it. */
+  guard?: () => void;
+  log?: Logger;
+}
+
+interface Watched<T extends KubeObject> {
+  store: Store<T>;
+  informers: Informer<T>[];
+}
+
+/** One API server: a client, and caches that see the client's writes at once. Any number may be open. */
+export class Cluster {
+  readonly client: Client;
+  readonly fieldManager: string;
+  readonly #transport: Transport;
+  readonly #namespaces: string[];
+  readonly #log: Logger;
+  readonly #closing = new AbortController();
+  readonly #watched = new Map<Source, Watched<KubeObject>>();
+
+  constructor(config: ConfigSource, options: ClusterOptions = {}) {
+    const { name = 'quintet', timeoutMs, guard } = options;
+    this.fieldManager = name;
+    this.#namespaces = options.namespaces ?? [];
+    this.#log = options.log ?? createLogger('error');
+    this.#transport = new Transport(config, { userAgent: name, timeoutMs });
+    setMaxListeners(0, this.#closing.signal);
+    this.client = new Client(this.#transport, {
+      fieldManager: name,
+      signal: this.#closing.signal,
+      guard,
+      onWrite: (kind, object) => {
+        for (const [source, { informers }] of this.#watched) {
+          if (isKind(kind, source.kind)) for (const informer of informers) informer.wrote(object);
+        }
+      },
+    });
+  }
+
+  /** The cache of a source, which starts to fill on the first call with that same `source` object. */
+  watch<T extends KubeObject>(source: Source<T>): Cache<T> {
+    const key = source as unknown as Source;
+    const watched = this.#watched.get(key) ?? this.#start(key);
+    this.#watched.set(key, watched);
+    return watched.store as unknown as Cache<T>;
+  }
+
+  /** Resolves once every cache holds its first list. After `timeoutMs` it rejects with the cause. */
+  async synced(timeoutMs = 120_000): Promise<void> {
+    const informers = [...this.#watched.values()].flatMap((watched) => watched.informers);
+    const late = once(AbortSignal.timeout(timeoutMs), 'abort');
+    const done = Promise.all(informers.map((informer) => informer.synced)).then(() => true as const);
+    if ((await Promise.race([done, late])) === true) return;
+    const cause = informers.find((informer) => informer.error)?.error ?? 'the API server did not answer';
+    throw new Error(`caches did not sync: ${messageOf(cause)}`);
+  }
+
+  /** Ends every watch and request. */
+  async close(): Promise<void> {
+    this.#closing.abort();
+    await this.#transport.close();
+  }
+
+  #start(source: Source): Watched<KubeObject> {
+    const store = new Store(source.indexes);
+    const keep = (object: KubeObject): KubeObject | undefined => {
+      const { apiVersion, kind, metadata } = object;
+      const condensed = condense(
+        source.metadataOnly ? { apiVersion, kind, metadata } : object,
+        this.fieldManager,
+      );
+      return source.transform ? source.transform(condensed) : condensed;
+    };
+    const namespaces = source.kind.namespaced ? (source.namespaces ?? this.#namespaces) : [];
+    const informers = (namespaces.length > 0 ? [...new Set(namespaces)] : [undefined]).map(
+      (namespace) => new Informer({ client: this.client, source, namespace, store, keep, log: this.#log }),
+    );
+    for (const informer of informers) void informer.run(this.#closing.signal);
+    return { store, informers };
+  }
+}

@@ -1,0 +1,67 @@
+import { controllerOf, fingerprint, keyOf, type Kind, type KubeObject } from '../api/objects.ts';
+import type { Resource } from '../api/resource.ts';
+import { MANAGED_LABEL } from '../apply/children.ts';
+import type { Cluster } from '../cache/cluster.ts';
+import type { Cache, Change } from '../cache/store.ts';
+import type { WorkQueue } from '../queue/work-queue.ts';
+import type { ControllerDefinition, Watch } from './definition.ts';
+
+export interface Caches {
+  resources: Cache<Resource>;
+  children: Map<Kind, Cache<KubeObject>>;
+}
+
+/** Our own status write needs no further pass. */
+function needsPass({ before, after, origin }: Change<Resource>): boolean {
+  const sansStatus = (resource?: Resource): string =>
+    fingerprint({ ...resource?.metadata, resourceVersion: '' });
+  return origin !== 'write' || sansStatus(before) !== sansStatus(after);
+}
+
+/** Starts a controller's watches, and turns their changes into keys on its queue. */
+export function wire(
+  definition: ControllerDefinition,
+  queue: WorkQueue,
+  { cluster, shard, selector }: { cluster: Cluster; shard: string; selector: string | undefined },
+): Caches {
+  const follow = <T extends KubeObject>(watch: Watch<T>): Cache<T> => {
+    const cache = cluster.watch(watch);
+    cache.onChange((change) => {
+      if (watch.when?.(change) === false) return;
+      const keys = [change.before, change.after].flatMap((object) => (object ? watch.wakes(object) : []));
+      for (const key of keys) {
+        if (change.origin === 'initial') queue.add(key, 'low');
+        else if (watch.debounceMs) queue.addAfter(key, watch.debounceMs);
+        else queue.add(key);
+      }
+    });
+    return cache;
+  };
+
+  const { resource, owns = [], watches = [] } = definition;
+  const resources = follow({
+    kind: resource,
+    labelSelector: selector,
+    wakes: ({ metadata }) => [keyOf(metadata)],
+    when: needsPass,
+  });
+  const ownerKeys = (child: KubeObject): string[] => {
+    const owner = controllerOf(child);
+    const namespace = resource.namespaced ? child.metadata.namespace : undefined;
+    return owner?.kind === resource.kind ? [keyOf({ namespace, name: owner.name })] : [];
+  };
+  const children = owns.map((kind): [Kind, Cache<KubeObject>] => [
+    kind,
+    follow({
+      kind,
+      labelSelector: `${MANAGED_LABEL}=${shard}`,
+      indexes: { owner: (child) => [controllerOf(child)?.uid ?? ''] },
+      wakes: ownerKeys,
+      // The pass that wrote a child has the reply already.
+      when: ({ origin }) => origin !== 'write',
+    }),
+  ]);
+  for (const watch of watches) follow(watch as Watch);
+  definition.triggers?.((key) => queue.add(key), cluster);
+  return { resources, children: new Map(children) };
+}
