@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { isRecord, type KubeObject } from './objects.ts';
 import { commonStatus, type ResourceKind } from './resource.ts';
 

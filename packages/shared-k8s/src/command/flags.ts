@@ -1,5 +1,5 @@
 import { Option } from 'commander';
-import { z } from 'zod';
+import * as z from 'zod';
 import { duration } from '../api/duration.ts';
 
 /** Flags by camel-case name. Each schema reads the flag's text; its description and `prefault` go into `--help`. */

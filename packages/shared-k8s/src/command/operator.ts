@@ -1,7 +1,7 @@
 import { mkdir, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { Command } from 'commander';
-import type { z } from 'zod';
+import type * as z from 'zod';
 import { crdOf } from '../api/crd.ts';
 import { messageOf } from '../api/failure.ts';
 import type { KubeObject } from '../api/objects.ts';

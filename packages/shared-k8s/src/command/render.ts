@@ -1,6 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { buffer } from 'node:stream/consumers';
-import { z } from 'zod';
+import * as z from 'zod';
 import { InvalidSpec, messageOf } from '../api/failure.ts';
 import { isKind, isRecord, type KubeObject } from '../api/objects.ts';
 import { parseSpec } from '../api/resource.ts';

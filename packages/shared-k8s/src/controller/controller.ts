@@ -1,7 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import type { Logger } from 'pino';
 import { Failure, messageOf } from '../api/failure.ts';
-import { fingerprint } from '../api/objects.ts';
 import type { Resource } from '../api/resource.ts';
 import { Children, StaleView } from '../apply/children.ts';
 import type { Cluster } from '../cache/cluster.ts';
@@ -10,6 +9,7 @@ import type { RuntimeFlags } from '../command/flags.ts';
 import { controllerMetrics as metrics } from '../process/metrics.ts';
 import { WorkQueue, type Aside } from '../queue/work-queue.ts';
 import type { EventRecorder } from '../status/events.ts';
+import { writeStatus } from '../status/write.ts';
 import type { ControllerDefinition } from './definition.ts';
 import { advance, type Stage } from './lifecycle.ts';
 import { Pass } from './pass.ts';
@@ -50,7 +50,7 @@ export class Controller {
   readonly #caches: Caches;
 
   constructor(definition: ControllerDefinition, options: ControllerOptions) {
-    const { cluster, shard, flags } = options;
+    const { cluster, shard, flags, log } = options;
     const name = definition.resource.kind.toLowerCase();
     this.#definition = definition;
     this.#options = options;
@@ -62,7 +62,7 @@ export class Controller {
       maxRetryMs: flags.maxRetryDelay,
       work: (key, aside) => this.#work(key, aside),
     });
-    this.#caches = wire(definition, this.#queue, { cluster, shard, selector: flags.watchLabelSelector });
+    this.#caches = wire(definition, this.#queue, { cluster, shard, log, selector: flags.watchLabelSelector });
     metrics.workers.set(this.#labels, flags.maxConcurrentReconciles);
     for (const result of RESULTS) metrics.total.inc({ ...this.#labels, result }, 0);
     for (const zero of [metrics.errors, metrics.terminal, metrics.panics, metrics.timeouts])
@@ -106,11 +106,20 @@ export class Controller {
     setMaxListeners(0, signal);
     const client = cluster.client.with({ signal });
     const { fieldManager } = cluster;
-    const caches = this.#caches.children;
+    const { children: caches, resources } = this.#caches;
     const children = new Children(resource, { client, fieldManager, managedBy: shard, predecessors, caches });
     const log = this.#options.log.child({ ...this.#labels, namespace, name });
     const run = async (current: Resource): Promise<Outcome> => {
-      const pass = new Pass(kind, current, { cluster, client, children, signal, log, aside, guard });
+      const pass = new Pass(kind, current, {
+        cluster,
+        client,
+        children,
+        resources,
+        signal,
+        log,
+        aside,
+        guard,
+      });
       const known = children.lookups;
       try {
         return { pass, stage: await Promise.race([advance(pass, this.#definition), late.promise]) };
@@ -131,14 +140,7 @@ export class Controller {
       const status = report.statusOf(resource);
       // A paused resource has not acted on its spec, and must not look as if it had.
       if (stage === 'paused') status.observedGeneration = resource.status?.observedGeneration;
-      if (fingerprint(status) !== fingerprint(resource.status)) {
-        const patch = [
-          { op: 'replace', path: '/metadata/resourceVersion', value: resource.metadata.resourceVersion },
-          { op: 'add', path: '/status', value: status },
-        ];
-        const { resource: kind } = this.#definition;
-        await unless([404], cluster.client.patch(kind, resource.metadata, patch, { subresource: 'status' }));
-      }
+      await unless([404], writeStatus(cluster.client, this.#definition.resource, resource, status));
     }
     await Promise.all(report.notices.map((notice) => events.record(cluster.client, resource, notice)));
   }

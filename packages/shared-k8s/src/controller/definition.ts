@@ -1,14 +1,15 @@
+import type { Logger } from 'pino';
 import type { Kind, KubeObject, Metadata } from '../api/objects.ts';
-import type { ResourceKind } from '../api/resource.ts';
+import type { Resource, ResourceKind } from '../api/resource.ts';
 import type { Source } from '../cache/informer.ts';
 import type { Cluster } from '../cache/cluster.ts';
-import type { Change } from '../cache/store.ts';
+import type { Cache, Change, Indexes } from '../cache/store.ts';
 import type { Pass } from './pass.ts';
 
 /** A watch on objects that a resource depends on but does not control. */
 export interface Watch<T extends KubeObject = KubeObject> extends Source<T> {
-  /** The keys of the resources to reconcile when this object changes. */
-  wakes(object: T): string[];
+  /** The keys of the resources to reconcile when this object changes. `resources` holds all of their kind. */
+  wakes(object: T, resources: Cache<Resource>): string[];
   /** Drops changes that cannot matter. Default: all matter. */
   when?(change: Change<T>): boolean;
   /** Waits this long for further changes before reconciling. */
@@ -17,6 +18,8 @@ export interface Watch<T extends KubeObject = KubeObject> extends Source<T> {
 
 export interface ControllerDefinition<Spec = unknown, Status = object> {
   resource: ResourceKind<Spec, Status>;
+  /** Indexes of the cache of these resources. */
+  indexes?: Indexes<Resource<Status>>;
   /** The kinds of its children. They are cached, and a change to one wakes its controller. */
   owns?: Kind[];
   // oxlint-disable-next-line typescript/no-explicit-any -- each watch has an object type of its own
@@ -34,8 +37,13 @@ export interface ControllerDefinition<Spec = unknown, Status = object> {
     wanted?(pass: Pass<Spec, Status>): boolean;
     finalize(pass: Pass<Spec, Status>): Promise<boolean>;
   };
-  /** Connects triggers from outside the cluster: call `wake` with a resource's key. */
-  triggers?(wake: (key: string) => void, cluster: Cluster): void;
+  /** Connects triggers from outside the cluster: call `wake` with a resource's key. Runs once, on a standby too. */
+  triggers?(context: {
+    wake: (key: string) => void;
+    resources: Cache<Resource<Status>>;
+    cluster: Cluster;
+    log: Logger;
+  }): void;
   /** When a pass is cancelled and reported as failed. Default 2 minutes. */
   timeoutMs?: number;
 }

@@ -8,11 +8,13 @@ import type { Cache } from '../cache/store.ts';
 import type { Client } from '../client/client.ts';
 import type { Aside } from '../queue/work-queue.ts';
 import { Report } from '../status/report.ts';
+import { writeStatus } from '../status/write.ts';
 
 export interface PassOptions {
   cluster: Cluster;
   client: Client;
   children: Children;
+  resources: Cache<Resource>;
   signal: AbortSignal;
   log: Logger;
   aside: Aside;
@@ -24,6 +26,8 @@ export class Pass<Spec = unknown, Status = object> {
   /** Uncached. Its requests end with the pass, and its writes stop when leadership is lost. */
   readonly client: Client;
   readonly children: Children;
+  /** The cache of this kind. */
+  readonly resources: Cache<Resource<Status>>;
   readonly report = new Report<Status>();
   /** Aborts when the pass runs out of time. */
   readonly signal: AbortSignal;
@@ -40,6 +44,7 @@ export class Pass<Spec = unknown, Status = object> {
     this.#options = options;
     this.client = options.client;
     this.children = options.children;
+    this.resources = options.resources as Cache<Resource<Status>>;
     this.signal = options.signal;
     this.log = options.log;
   }
@@ -74,6 +79,12 @@ export class Pass<Spec = unknown, Status = object> {
     const guarded = { ...patch, metadata: { ...patch.metadata, resourceVersion: metadata.resourceVersion } };
     this.#resource = await this.client.patch(this.#kind, metadata, guarded);
     this.#spec = undefined;
+  }
+
+  /** Stores status fields now rather than at the end, for a decision that must survive a crash in the next step. */
+  async saveStatus(fields: Partial<Status>): Promise<void> {
+    const status = { ...this.#resource.status, ...fields };
+    this.#resource = await writeStatus(this.client, this.#kind, this.#resource, status);
   }
 
   /** Talks to something outside Kubernetes: only while leading, and without holding up other resources. */

@@ -1,3 +1,4 @@
+import type { Logger } from 'pino';
 import { controllerOf, fingerprint, keyOf, type Kind, type KubeObject } from '../api/objects.ts';
 import type { Resource } from '../api/resource.ts';
 import { MANAGED_LABEL } from '../apply/children.ts';
@@ -22,13 +23,20 @@ function needsPass({ before, after, origin }: Change<Resource>): boolean {
 export function wire(
   definition: ControllerDefinition,
   queue: WorkQueue,
-  { cluster, shard, selector }: { cluster: Cluster; shard: string; selector: string | undefined },
+  {
+    cluster,
+    shard,
+    selector,
+    log,
+  }: { cluster: Cluster; shard: string; selector: string | undefined; log: Logger },
 ): Caches {
   const follow = <T extends KubeObject>(watch: Watch<T>): Cache<T> => {
     const cache = cluster.watch(watch);
     cache.onChange((change) => {
       if (watch.when?.(change) === false) return;
-      const keys = [change.before, change.after].flatMap((object) => (object ? watch.wakes(object) : []));
+      const keys = [change.before, change.after].flatMap((object) =>
+        object ? watch.wakes(object, resources) : [],
+      );
       for (const key of keys) {
         if (change.origin === 'initial') queue.add(key, 'low');
         else if (watch.debounceMs) queue.addAfter(key, watch.debounceMs);
@@ -39,8 +47,9 @@ export function wire(
   };
 
   const { resource, owns = [], watches = [] } = definition;
-  const resources = follow({
+  const resources: Cache<Resource> = follow({
     kind: resource,
+    indexes: definition.indexes,
     labelSelector: selector,
     wakes: ({ metadata }) => [keyOf(metadata)],
     when: needsPass,
@@ -62,6 +71,6 @@ export function wire(
     }),
   ]);
   for (const watch of watches) follow(watch as Watch);
-  definition.triggers?.((key) => queue.add(key), cluster);
+  definition.triggers?.({ wake: (key) => queue.add(key), resources, cluster, log });
   return { resources, children: new Map(children) };
 }

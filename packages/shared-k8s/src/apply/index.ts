@@ -1,0 +1,1 @@
+export { StaleView } from './children.ts';

@@ -1,0 +1,3 @@
+export { ApiError } from './api-error.ts';
+export type { Client } from './client.ts';
+export { fromFiles, fromText } from './kubeconfig.ts';

@@ -1,0 +1,3 @@
+export { toggle } from './flags.ts';
+export { parseManifests } from './manifests.ts';
+export { runOperator } from './operator.ts';

@@ -1,0 +1,1 @@
+export { conditionOf, type Finding } from './conditions.ts';
