@@ -1,0 +1,29 @@
+image:
+  repository: quintet/zookeeper-operator
+  # Default: the chart's appVersion.
+  tag: ''
+  pullPolicy: IfNotPresent
+imagePullSecrets: []
+
+# One replica leads; any other is a warm standby.
+replicas: 1
+
+# Namespaces to watch, and the only ones the operator gets rights in. Empty means all.
+watchNamespaces: []
+
+# Further flags, such as --default-image=zookeeper:3.9.4. See `zookeeper-operator --help`.
+args: []
+env: []
+
+crds:
+  # Turn off for a second release in the same cluster, such as another shard.
+  install: true
+
+resources:
+  requests: { cpu: 50m, memory: 128Mi }
+  limits: { memory: 512Mi }
+
+podAnnotations: {}
+nodeSelector: {}
+tolerations: []
+affinity: {}

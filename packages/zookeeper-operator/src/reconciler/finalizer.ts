@@ -1,0 +1,45 @@
+import { controllerOf, kinds } from '@quintet/shared-k8s';
+import { isEphemeral } from '../api/spec.ts';
+import type { ClusterPass } from '../api/zookeeper-cluster.ts';
+
+export const FINALIZER = 'cleanUpZookeeperPVC';
+
+interface Storage {
+  storageType?: string;
+  persistence?: { reclaimPolicy?: string };
+}
+
+// Read from the stored spec, so that a fault in some other field never blocks a deletion.
+const storageOf = ({ resource }: ClusterPass): Storage => resource.spec ?? {};
+
+export function deletesClaims(pass: ClusterPass): boolean {
+  const storage = storageOf(pass);
+  return !isEphemeral(storage) && storage.persistence?.reclaimPolicy === 'Delete';
+}
+
+export function wantsFinalizer(pass: ClusterPass, disabled: boolean): boolean {
+  const calledFor = deletesClaims(pass) || isEphemeral(storageOf(pass));
+  return calledFor && (!disabled || (pass.resource.metadata.finalizers ?? []).includes(FINALIZER));
+}
+
+/** With `--cascade=orphan` the pods run on, and need their disks. */
+async function leavesPodsRunning({ resource, client }: ClusterPass): Promise<boolean> {
+  if (resource.metadata.finalizers?.includes('orphan')) return true;
+  const statefulSet = await client.get(kinds.StatefulSet, resource.metadata);
+  return statefulSet !== undefined && !controllerOf(statefulSet);
+}
+
+/** Deletes the claims that this very resource made. It needs no ZooKeeper. */
+export async function finalize(pass: ClusterPass): Promise<boolean> {
+  if (!deletesClaims(pass) || (await leavesPodsRunning(pass))) return true;
+  const { name, namespace, uid } = pass.resource.metadata;
+  // The name is left out of the selector, where one too long for a label would be an error.
+  const claims = await pass.client.list(kinds.PersistentVolumeClaim, {
+    namespace,
+    labelSelector: `uid=${uid}`,
+    metadataOnly: true,
+  });
+  const ours = claims.filter(({ metadata }) => metadata.labels?.['app'] === name);
+  await Promise.all(ours.map((claim) => pass.client.delete(kinds.PersistentVolumeClaim, claim)));
+  return true;
+}

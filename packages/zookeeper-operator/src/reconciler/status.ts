@@ -1,0 +1,87 @@
+import { conditionOf, kinds, timestamp, type Finding, type Service } from '@quintet/shared-k8s';
+import { ignoredFields, skipsAcl, warnings } from '../advice.ts';
+import type { ClusterPass, Status } from '../api/zookeeper-cluster.ts';
+import { availability, isReady } from '../health.ts';
+import { names } from '../resources/names.ts';
+import { voterIds } from '../zookeeper/members.ts';
+import type { Observed } from './observe.ts';
+
+/** States one of the Go operator's conditions, which also say when they last changed. */
+export function stateTimed({ resource, report }: ClusterPass, finding: Finding): void {
+  const stored = conditionOf(resource, finding.type);
+  const same =
+    (stored?.status === 'True') === finding.status &&
+    stored?.reason === finding.reason &&
+    stored?.message === finding.message;
+  report.condition({ lastUpdateTime: (same && stored?.lastUpdateTime) || timestamp(), ...finding });
+}
+
+/** Clients of the Go operator expect these three on every resource, however early a pass ends. */
+export function reportBaseline(pass: ClusterPass): void {
+  for (const type of ['PodsReady', 'Upgrading', 'Error']) {
+    const { status, reason, message } = conditionOf(pass.resource, type) ?? {};
+    stateTimed(pass, { type, status: status === 'True', reason, message });
+  }
+}
+
+/** What can be said of the members without a valid spec. */
+export function reportMembers(pass: ClusterPass, { ensemble, recorded, statefulSet }: Observed): void {
+  const { report, resource } = pass;
+  const { servers, leader } = ensemble;
+  const podOf = (id: number): string => names.pod(resource.metadata.name, id);
+  const ready = servers
+    .filter(isReady)
+    .map(({ name }) => name)
+    .sort();
+  const unready = servers
+    .filter((server) => !isReady(server))
+    .map(({ name }) => name)
+    .sort();
+  report.status({
+    replicas: servers.length,
+    readyReplicas: ready.length,
+    members: { ready, unready },
+    leader: leader && podOf(leader.id),
+    ...(leader && {
+      voters: voterIds(leader.members).map(podOf),
+      configVersion: leader.version.toString(16),
+    }),
+  });
+  report.condition(availability(ensemble, recorded));
+  const upgrading = conditionOf(resource, 'Upgrading')?.status === 'True';
+  const allReady = unready.length === 0 && ready.length === statefulSet?.spec?.replicas;
+  stateTimed(pass, { type: 'PodsReady', status: allReady && !upgrading });
+}
+
+function endpoints(service: Service | undefined): Status {
+  const port = service?.spec?.ports?.find(({ name }) => name === 'tcp-client')?.port;
+  const join = (host: string): string => `${host.includes(':') ? `[${host}]` : host}:${port}`;
+  const [ingress] = service?.status?.loadBalancer?.ingress ?? [];
+  const external = ingress?.ip ?? ingress?.hostname;
+  return {
+    internalClientEndpoint: service?.spec?.clusterIP && join(service.spec.clusterIP),
+    externalClientEndpoint: external ? join(external) : 'N/A',
+  };
+}
+
+export function reportEndpoints({ report, children, resource }: ClusterPass): void {
+  report.status(endpoints(children.cached(kinds.Service, names.client(resource.metadata.name))));
+}
+
+/** What the spec alone gives cause to say. Events go out once for each generation. */
+export function reportAdvice({ report, resource, spec }: ClusterPass): void {
+  const ignored = ignoredFields(spec).join('; ');
+  report.condition({
+    type: 'SpecIgnored',
+    status: ignored !== '',
+    ...(ignored && { reason: 'NoEffect', message: ignored }),
+  });
+  const skipped = {
+    reason: 'SkipAcl',
+    message: 'with skipACL, any client can read everything and change membership',
+  };
+  report.condition({ type: 'AclEnforced', status: !skipsAcl(spec), ...(skipsAcl(spec) && skipped) });
+  if (resource.status?.observedGeneration === resource.metadata.generation) return;
+  if (ignored) report.event('Warning', 'SpecIgnored', ignored);
+  for (const { reason, message } of warnings(spec)) report.event('Warning', reason, message);
+}

@@ -1,0 +1,55 @@
+import type { KubeObject, Metadata, ServiceAccount } from '@quintet/shared-k8s';
+import type { Spec } from '../api/spec.ts';
+import { validate } from '../api/validation.ts';
+import { configMap, type Roster } from './config-map.ts';
+import { disruptionBudget } from './disruption-budget.ts';
+import { namesImage, splitImage } from './image.ts';
+import { idsUpTo, memberOf, type Subject } from './names.ts';
+import { services } from './services.ts';
+import { statefulSet } from './stateful-set.ts';
+
+/** The children that hold neither pods nor secrets. */
+export function surroundings(subject: Subject, roster: Roster): KubeObject[] {
+  return [configMap(subject, roster), ...services(subject), disruptionBudget(subject)];
+}
+
+/** Undefined for `default`, which every namespace has. */
+export function serviceAccount({ metadata, spec }: Subject): ServiceAccount | undefined {
+  const { serviceAccountName: name, imagePullSecrets = [] } = spec.pod;
+  if (name === 'default') return undefined;
+  const named = imagePullSecrets.filter((reference) => reference.name);
+  return {
+    apiVersion: 'v1',
+    kind: 'ServiceAccount',
+    metadata: { name, namespace: metadata.namespace },
+    imagePullSecrets: named.length > 0 ? named : undefined,
+  };
+}
+
+/** The children of a new ensemble, without its Secret. */
+export function renderChildren(given: Spec, metadata: Metadata, defaultImage: string): KubeObject[] {
+  validate(metadata.name, given);
+  const spec = namesImage(given)
+    ? given
+    : { ...given, image: { ...given.image, ...splitImage(defaultImage) } };
+  const subject = { metadata, spec };
+  const members = idsUpTo(spec.replicas).map((id) => memberOf(subject, id));
+  const account = serviceAccount(subject);
+  return [
+    ...(account ? [account] : []),
+    ...surroundings(subject, { founding: true, members }),
+    statefulSet(subject, { replicas: spec.replicas, digest: '' }),
+  ];
+}
+
+/** Where `render -o` puts a child, in the layout of the Go operator's exporter. */
+export function fileOf({ kind, metadata }: KubeObject): string {
+  const folders: Record<string, string | undefined> = {
+    ConfigMap: 'config',
+    StatefulSet: 'zk',
+    PodDisruptionBudget: 'pdb',
+    ServiceAccount: 'account',
+    Service: /(client|headless|admin-server)$/.exec(metadata.name)?.[0],
+  };
+  return `ZookeeperCluster/${folders[kind]}/${kind}.yaml`;
+}

@@ -1,0 +1,76 @@
+import type { ConfigMap } from '@quintet/shared-k8s';
+import { portOf } from '../api/ports.ts';
+import { memberLine, parseMembers, type Member } from '../zookeeper/members.ts';
+import { childMetadata, domainOf, names, type Subject } from './names.ts';
+import { scripts } from './scripts.ts';
+import { zooCfg } from './zoo-cfg.ts';
+
+/** What the operator knows of membership while no server answers. Starting servers read it too. */
+export interface Roster {
+  /** No quorum has been seen yet, so the listed members may start from empty disks. */
+  founding: boolean;
+  members: Member[];
+}
+
+const PATTERN = '%d{ISO8601} %-5p [%t] %c{1} - %m%n';
+
+const log4j = (level: string): string => `log4j.rootLogger=${level}, CONSOLE
+log4j.appender.CONSOLE=org.apache.log4j.ConsoleAppender
+log4j.appender.CONSOLE.layout=org.apache.log4j.PatternLayout
+log4j.appender.CONSOLE.layout.ConversionPattern=${PATTERN}
+`;
+
+// The command logger would otherwise add three lines for every probe.
+const logback = `<configuration>
+  <appender name="CONSOLE" class="ch.qos.logback.core.ConsoleAppender">
+    <encoder><pattern>${PATTERN}</pattern></encoder>
+  </appender>
+  <logger name="org.apache.zookeeper.server.NIOServerCnxn" level="WARN"/>
+  <root level="INFO"><appender-ref ref="CONSOLE"/></root>
+</configuration>
+`;
+
+const quote = (value: string): string =>
+  /^[\w./-]+$/.test(value) ? value : `'${value.replaceAll("'", `'\\''`)}'`;
+
+function envSh(subject: Subject): string {
+  const { metadata, spec } = subject;
+  const variables = {
+    DOMAIN: domainOf(subject),
+    QUORUM_PORT: portOf(spec, 'quorum'),
+    LEADER_PORT: portOf(spec, 'leader-election'),
+    CLIENT_HOST: names.client(metadata.name),
+    CLIENT_PORT: portOf(spec, 'client'),
+    ADMIN_SERVER_HOST: names.admin(metadata.name),
+    ADMIN_SERVER_PORT: portOf(spec, 'admin-server'),
+    CLUSTER_NAME: metadata.name,
+    CLUSTER_SIZE: spec.replicas,
+    DATA_LOG_DIR: spec.config.additionalConfig?.['dataLogDir']?.trim() || '/data',
+  };
+  return Object.entries(variables)
+    .map(([name, value]) => `${name}=${quote(String(value))}\n`)
+    .join('');
+}
+
+export function configMap(subject: Subject, { founding, members }: Roster): ConfigMap {
+  return {
+    apiVersion: 'v1',
+    kind: 'ConfigMap',
+    metadata: childMetadata(subject, names.configMap(subject.metadata.name)),
+    data: {
+      'zoo.cfg': zooCfg(subject.spec),
+      'env.sh': envSh(subject),
+      'log4j.properties': log4j('INFO'),
+      'log4j-quiet.properties': log4j('ERROR'),
+      'logback.xml': logback,
+      members: members.map((member) => `${memberLine(member)}\n`).join(''),
+      founding: String(founding),
+      ...scripts,
+    },
+  };
+}
+
+export function rosterIn(live: ConfigMap | undefined): Roster | undefined {
+  const members = parseMembers(live?.data?.['members'] ?? '');
+  return members.length > 0 ? { founding: live?.data?.['founding'] === 'true', members } : undefined;
+}

@@ -1,0 +1,23 @@
+import { createHash } from 'node:crypto';
+import type { Secret } from '@quintet/shared-k8s';
+import { childMetadata, names, type Subject } from './names.ts';
+
+const base64 = (text: string): string => Buffer.from(text).toString('base64');
+
+/** What a server needs to recognise the super user. SHA-1 is ZooKeeper's choice. */
+export function superDigest(password: string): string {
+  return `super:${createHash('sha1').update(`super:${password}`).digest('base64')}`;
+}
+
+export function secret(subject: Subject, password: string): Secret {
+  return {
+    apiVersion: 'v1',
+    kind: 'Secret',
+    metadata: childMetadata(subject, names.secret(subject.metadata.name)),
+    data: { password: base64(password), digest: base64(superDigest(password)) },
+  };
+}
+
+export function passwordIn(live: Secret | undefined): string | undefined {
+  return Buffer.from(live?.data?.['password'] ?? '', 'base64').toString() || undefined;
+}

@@ -1,0 +1,78 @@
+import type { StatefulSet } from '@quintet/shared-k8s';
+import type { Container } from '../api/fields.ts';
+import { isEphemeral, type ClaimSpec, type Spec } from '../api/spec.ts';
+import { SERVER_CONTAINER } from '../api/validation.ts';
+import { childMetadata, labelsOf, names, type Subject } from './names.ts';
+import { podTemplate } from './pod-template.ts';
+
+type ClaimTemplate = NonNullable<NonNullable<StatefulSet['spec']>['volumeClaimTemplates']>[number];
+
+/** `blank` on a claim until its ensemble has had a quorum. Any other claim may hold data. */
+export const DATA_ANNOTATION = 'quintet.dev/zookeeper-data';
+/** The resource version of the copy of the resource that last changed the StatefulSet. */
+export const OWNER_VERSION = 'owner-rv';
+
+export function claimSpec({ persistence }: Spec): ClaimSpec {
+  const given = persistence?.spec ?? {};
+  const requests = { storage: '20Gi', ...given.resources?.requests };
+  return {
+    volumeMode: 'Filesystem',
+    ...given,
+    accessModes: given.accessModes?.length ? given.accessModes : ['ReadWriteOnce'],
+    resources: { ...given.resources, requests },
+  };
+}
+
+function claimTemplates(subject: Subject, live: StatefulSet | undefined): ClaimTemplate[] | undefined {
+  // They are immutable, so they are sent as they are.
+  if (live) {
+    return live.spec?.volumeClaimTemplates?.map(({ metadata, spec }) => ({
+      metadata: { name: metadata?.name, labels: metadata?.labels, annotations: metadata?.annotations },
+      spec,
+    }));
+  }
+  const { metadata, spec } = subject;
+  if (isEphemeral(spec)) return undefined;
+  const labels = { ...labelsOf(subject), app: metadata.name, uid: metadata.uid ?? '' };
+  const annotations = { ...spec.persistence?.annotations, [DATA_ANNOTATION]: 'blank' };
+  return [{ metadata: { name: 'data', labels, annotations }, spec: claimSpec(spec) }];
+}
+
+export interface StatefulSetOptions {
+  replicas: number;
+  /** Of the super user. */
+  digest: string;
+  ownerVersion?: string | undefined;
+  live?: StatefulSet | undefined;
+}
+
+export function statefulSet(
+  subject: Subject,
+  { replicas, digest, ownerVersion, live }: StatefulSetOptions,
+): StatefulSet {
+  const { name } = subject.metadata;
+  const metadata = childMetadata(subject, name);
+  return {
+    apiVersion: 'apps/v1',
+    kind: 'StatefulSet',
+    metadata: {
+      ...metadata,
+      labels: { ...metadata.labels, ...(ownerVersion && { [OWNER_VERSION]: ownerVersion }) },
+    },
+    spec: {
+      replicas,
+      serviceName: names.headless(name),
+      selector: { matchLabels: { app: name } },
+      // No member is Ready before a majority runs, so they must start together.
+      podManagementPolicy: 'Parallel',
+      // The operator restarts pods itself, in the order that keeps the quorum.
+      updateStrategy: { type: 'OnDelete' },
+      template: podTemplate(subject, digest),
+      volumeClaimTemplates: claimTemplates(subject, live),
+    },
+  };
+}
+
+export function serverIn(live: StatefulSet | undefined): Container | undefined {
+  return live?.spec?.template.spec?.containers.find(({ name }) => name === SERVER_CONTAINER);
+}

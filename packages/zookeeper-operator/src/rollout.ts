@@ -1,0 +1,64 @@
+import { allVotersSynced, isServing, type Ensemble, type Server } from './ensemble.ts';
+import { voterIds } from './zookeeper/members.ts';
+
+export interface Rollout {
+  ensemble: Ensemble;
+  /** The StatefulSet's update revision. */
+  revision: string;
+  /** The StatefulSet's replicas. */
+  size: number;
+  /** A restart empties the disk, and the ensemble has data to lose. */
+  volatile: boolean;
+}
+
+/** The pod to restart now, or why the next one must wait. Empty when all are up to date. */
+export interface Restart {
+  server?: Server;
+  waitingFor?: string;
+}
+
+/** Members that are down cost the quorum nothing, unless their pods hold the last copies of the data. */
+function downMember(
+  { ensemble, volatile }: Rollout,
+  outdated: Server[],
+  updated: Server[],
+): Server | undefined {
+  const down = outdated.filter((server) => !server.ready && !isServing(server));
+  const expendable = down.filter(({ hasRun }) => ensemble.leader || !volatile || !hasRun);
+  // One that might come back by itself is spared while the new revision has yet to show that it starts.
+  const revisionStarts = updated.every(({ mode }) => mode !== 'closed' && mode !== 'silent');
+  return expendable.find(({ stuck }) => stuck) ?? (revisionStarts ? expendable[0] : undefined);
+}
+
+/** Members that are down first, then followers, the leader last; each only once every voter is back in step. */
+export function nextRestart(rollout: Rollout): Restart {
+  const { ensemble, revision, size, volatile } = rollout;
+  const { leader } = ensemble;
+  const servers = ensemble.servers.filter(({ id }) => id <= size).toReversed();
+  const outdated = servers.filter((server) => server.revision !== revision);
+  if (outdated.length === 0) return {};
+
+  const present = outdated.filter(({ terminating }) => !terminating);
+  const down = downMember(
+    rollout,
+    present,
+    servers.filter((server) => server.revision === revision),
+  );
+  if (down && (down.stuck || servers.length === size) && !servers.some(({ terminating }) => terminating))
+    return { server: down };
+  if (!leader) return { waitingFor: 'a quorum' };
+
+  const voters = voterIds(leader.members);
+  const lagging = servers.find(
+    (server) => voters.includes(server.id) && !(server.ready && isServing(server)),
+  );
+  if (lagging) return { waitingFor: `${lagging.name} to be ready` };
+  if (!allVotersSynced(ensemble)) return { waitingFor: 'every voter to be in step' };
+  if (volatile && voters.length === 2) {
+    return {
+      waitingFor: 'a third member: of two with ephemeral storage, the survivor of a restart has no quorum',
+    };
+  }
+  const server = present.find(({ id }) => id !== leader.id) ?? present[0];
+  return server && present.length === outdated.length ? { server } : { waitingFor: 'a pod to stop' };
+}
