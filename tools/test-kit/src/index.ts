@@ -1,0 +1,5 @@
+export { Admin } from './admin.ts';
+export { bundleOf, chartOf, neighbourBin, OPERATOR_NAMESPACE, referenceData, ROOT } from './paths.ts';
+export { OperatorProcess, type ProcessOptions } from './operator-process.ts';
+export { isWrite, startRig, type Rig } from './rig.ts';
+export { until } from './until.ts';

@@ -1,0 +1,62 @@
+import {
+  startControlPlane,
+  type AuditEntry,
+  type ControlPlane,
+  type ControlPlaneOptions,
+} from '@quintet/control-plane';
+import { Admin } from './admin.ts';
+import { OperatorProcess, type ProcessOptions } from './operator-process.ts';
+import { bundleOf, chartOf, OPERATOR_NAMESPACE } from './paths.ts';
+
+/** A control plane with an operator's chart installed. Nothing runs pods, so the test starts the operator. */
+export interface Rig {
+  plane: ControlPlane;
+  admin: Admin;
+  /** Starts the built operator with the rights that its chart grants. */
+  start(options?: ProcessOptions): Promise<OperatorProcess>;
+  /** The operator's requests so far, from the audit log. */
+  requests(): Promise<AuditEntry[]>;
+  /** Ends the control plane and every operator started on it. */
+  stop(): Promise<void>;
+}
+
+/** Whether a request could change anything but the leader's Lease. */
+export function isWrite({ verb, resource }: AuditEntry): boolean {
+  return !['get', 'list', 'watch'].includes(verb) && resource !== 'leases';
+}
+
+export async function startRig(
+  operator: string,
+  options: ControlPlaneOptions & { helmArgs?: string[] } = {},
+): Promise<Rig> {
+  const plane = await startControlPlane(options);
+  const admin = new Admin(plane.kubeconfig);
+  const processes: OperatorProcess[] = [];
+  const stop = async (): Promise<void> => {
+    await Promise.all([admin.close(), ...processes.map((each) => each.stop('SIGKILL'))]);
+    await plane.stop();
+  };
+  try {
+    const namespace = `--namespace=${await admin.namespace(OPERATOR_NAMESPACE)}`;
+    await admin.run('helm', ['install', operator, chartOf(operator), namespace, ...(options.helmArgs ?? [])]);
+    await admin.kubectl(['wait', '--for=condition=Established', 'crd', '--all']);
+    const kubeconfig = await plane.kubeconfigFor(
+      await admin.kubectl(['create', 'token', operator, namespace, '--duration=12h']),
+    );
+    const user = `system:serviceaccount:${OPERATOR_NAMESPACE}:${operator}`;
+    return {
+      plane,
+      admin,
+      stop,
+      requests: async () => (await plane.audit()).filter((entry) => entry.user === user),
+      start: async (given) => {
+        const started = await OperatorProcess.start(bundleOf(operator), kubeconfig, given);
+        processes.push(started);
+        return started;
+      },
+    };
+  } catch (error) {
+    await stop();
+    throw error;
+  }
+}
