@@ -1,1 +1,2 @@
 export { StaleView } from './children.ts';
+export { hasDrifted } from './drift.ts';
