@@ -1,0 +1,3 @@
+export { cached } from './cache.ts';
+export { debianPackages, debianSource } from './packages.ts';
+export { requireProgram } from './prerequisites.ts';

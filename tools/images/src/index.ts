@@ -1,0 +1,7 @@
+export { writeArchive } from './archive.ts';
+export { busyboxImage, pauseImage } from './base-images.ts';
+export type { Image, ImageConfig } from './image.ts';
+export { buildLayer, type Layer, type LayerContents } from './layer.ts';
+export { operatorImage } from './operator-image.ts';
+export { pushImage } from './push.ts';
+export { zookeeperImage } from './zookeeper-image.ts';

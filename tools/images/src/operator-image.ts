@@ -1,0 +1,80 @@
+import { existsSync } from 'node:fs';
+import { readFile } from 'node:fs/promises';
+import { join, relative, resolve } from 'node:path';
+import { debianPackages } from '@quintet/debian';
+import { execa } from 'execa';
+import { systemLayers } from './base-images.ts';
+import { type Image, STANDARD_PATH } from './image.ts';
+import { buildLayer, type Layer } from './layer.ts';
+
+interface OperatorPackage {
+  version: string;
+  description?: string;
+  license?: string;
+  /** Programs of `environment.yml` that the operator runs, such as `kustomize`. */
+  image?: { programs?: string[] };
+}
+
+const PACKAGES = resolve(import.meta.dirname, '../../../packages');
+/** The conda environment that this Node belongs to. */
+const ENVIRONMENT = resolve(process.execPath, '../..');
+const USER = 65532;
+const CERTIFICATES = '/etc/ssl/certs/ca-certificates.crt';
+
+/**
+ * `quintet/<operator>:<version>`: the C library, Node and the bundle that `make build` left in `packages/<operator>`.
+ * It has no shell. `"image": { "programs": [...] }` in the operator's package.json puts further programs on its PATH.
+ */
+export async function operatorImage(operator: string, { packages = PACKAGES } = {}): Promise<Image> {
+  const [manifest, bundle] = [
+    join(packages, operator, 'package.json'),
+    join(packages, operator, 'dist/main.mjs'),
+  ];
+  if (!existsSync(manifest)) throw new Error(`There is no operator named ${operator} in ${packages}.`);
+  if (!existsSync(bundle)) throw new Error(`${bundle} is missing: run \`make build\` first.`);
+  const { version, description, license, image } = JSON.parse(
+    await readFile(manifest, 'utf8'),
+  ) as OperatorPackage;
+
+  const layers = await Promise.all([
+    debianPackages(['libc6']).then((root) => buildLayer({ copy: { '/': root } })),
+    systemLayers({ nonroot: USER }),
+    buildLayer({ copy: { [CERTIFICATES]: join(ENVIRONMENT, 'ssl/cacert.pem') } }),
+    ...['node', ...(image?.programs ?? [])].map(programLayer),
+    buildLayer({ copy: { '/app/main.mjs': bundle } }),
+  ]);
+  return {
+    name: `quintet/${operator}:${version}`,
+    layers: layers.flat(),
+    config: {
+      Entrypoint: ['node', '--optimize-for-size', '/app/main.mjs'],
+      Env: [
+        `PATH=${STANDARD_PATH}`,
+        'MALLOC_ARENA_MAX=1',
+        'NODE_ENV=production',
+        `SSL_CERT_FILE=${CERTIFICATES}`,
+      ],
+      User: `${USER}:${USER}`,
+      WorkingDir: '/app',
+      Labels: {
+        'org.opencontainers.image.title': operator,
+        'org.opencontainers.image.version': version,
+        ...(description && { 'org.opencontainers.image.description': description }),
+        ...(license && { 'org.opencontainers.image.licenses': license }),
+      },
+    },
+  };
+}
+
+/** A program and its libraries. conda's programs look for them in `../lib`, so they work from `/usr/local`. */
+async function programLayer(name: string): Promise<Layer> {
+  const program = join(ENVIRONMENT, 'bin', name);
+  if (!existsSync(program)) throw new Error(`${program} is missing: add its package to environment.yml.`);
+  // ldd fails on a static program, which needs no library.
+  const { stdout } = await execa({ reject: false })`ldd ${program}`;
+  const libraries = [...stdout.matchAll(/=> (.+) \(0x/g)].map(([, path = '']) => resolve(path));
+  const files = [program, ...libraries.filter((path) => path.startsWith(`${ENVIRONMENT}/`))];
+  return buildLayer({
+    copy: Object.fromEntries(files.map((path) => [join('/usr/local', relative(ENVIRONMENT, path)), path])),
+  });
+}
