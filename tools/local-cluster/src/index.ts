@@ -1,0 +1,1 @@
+export { type ClusterOptions, type LocalCluster, startCluster } from './cluster.ts';
