@@ -26,5 +26,5 @@ export {
 // Talking to a cluster
 export { Cluster } from './cache/cluster.ts';
 export type { Source } from './cache/informer.ts';
-export type { Cache } from './cache/store.ts';
+export type { Cache, Change } from './cache/store.ts';
 export * from './client/index.ts';

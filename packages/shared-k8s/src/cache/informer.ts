@@ -31,7 +31,10 @@ const MAX_BACKOFF_MS = 30_000;
 /** Whether a selector is certain to match: only `key=value` terms are understood. */
 function surelySelected({ labelSelector, fieldSelector }: Selection, { metadata }: KubeObject): boolean {
   const labels = Object.entries(metadata.labels ?? {}).map(([key, value]) => `${key}=${value}`);
-  return !fieldSelector && (labelSelector?.split(',') ?? []).every((term) => labels.includes(term));
+  return (
+    (!fieldSelector || fieldSelector === `metadata.name=${metadata.name}`) &&
+    (labelSelector?.split(',') ?? []).every((term) => labels.includes(term))
+  );
 }
 
 /** The server cannot resume from our version: it is too old, or ahead of a restored server. */

@@ -48,6 +48,8 @@ export class Controller {
   readonly #labels: { controller: string };
   readonly #queue: WorkQueue;
   readonly #caches: Caches;
+  /** Finalized resources, which stay in the cache until the watch reports them gone. */
+  readonly #released = new WeakSet<Resource>();
 
   constructor(definition: ControllerDefinition, options: ControllerOptions) {
     const { cluster, shard, flags, log } = options;
@@ -79,10 +81,11 @@ export class Controller {
 
   async #work(key: string, aside: Aside): Promise<void> {
     const resource = this.#caches.resources.get(key);
-    if (!resource) return this.#queue.forget(key);
+    if (!resource || this.#released.has(resource)) return this.#queue.forget(key);
     const observeTime = metrics.time.startTimer(this.#labels);
     metrics.active.inc(this.#labels);
     const outcome = await this.#attempt(resource, aside);
+    if (outcome.stage === 'released') this.#released.add(resource);
     await this.#publish(outcome).catch((error: unknown) => {
       outcome.error = error;
     });
@@ -140,7 +143,8 @@ export class Controller {
       const status = report.statusOf(resource);
       // A paused resource has not acted on its spec, and must not look as if it had.
       if (stage === 'paused') status.observedGeneration = resource.status?.observedGeneration;
-      await unless([404], writeStatus(cluster.client, this.#definition.resource, resource, status));
+      const write = writeStatus(cluster.client, this.#definition.resource, resource, status);
+      if (!(await unless([404], write))) return;
     }
     await Promise.all(report.notices.map((notice) => events.record(cluster.client, resource, notice)));
   }

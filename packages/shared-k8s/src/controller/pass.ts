@@ -1,10 +1,11 @@
 import type { Logger } from 'pino';
 import type { KubeObject } from '../api/objects.ts';
 import { parseSpec, type Resource, type ResourceKind } from '../api/resource.ts';
-import type { Children } from '../apply/children.ts';
+import { StaleView, type Children } from '../apply/children.ts';
 import type { Cluster } from '../cache/cluster.ts';
 import type { Source } from '../cache/informer.ts';
 import type { Cache } from '../cache/store.ts';
+import { unless } from '../client/api-error.ts';
 import type { Client } from '../client/client.ts';
 import type { Aside } from '../queue/work-queue.ts';
 import { Report } from '../status/report.ts';
@@ -77,14 +78,13 @@ export class Pass<Spec = unknown, Status = object> {
   async patch(patch: { metadata?: object; spec?: object }): Promise<void> {
     const { metadata } = this.#resource;
     const guarded = { ...patch, metadata: { ...patch.metadata, resourceVersion: metadata.resourceVersion } };
-    this.#resource = await this.client.patch(this.#kind, metadata, guarded);
-    this.#spec = undefined;
+    await this.#replace(this.client.patch(this.#kind, metadata, guarded));
   }
 
   /** Stores status fields now rather than at the end, for a decision that must survive a crash in the next step. */
   async saveStatus(fields: Partial<Status>): Promise<void> {
     const status = { ...this.#resource.status, ...fields };
-    this.#resource = await writeStatus(this.client, this.#kind, this.#resource, status);
+    await this.#replace(writeStatus(this.client, this.#kind, this.#resource, status));
   }
 
   /** Talks to something outside Kubernetes: only while leading, and without holding up other resources. */
@@ -92,5 +92,12 @@ export class Pass<Spec = unknown, Status = object> {
     this.signal.throwIfAborted();
     this.#options.guard();
     return this.#options.aside(task);
+  }
+
+  async #replace(write: Promise<Resource<Status>>): Promise<void> {
+    const stored = await unless([404], write);
+    if (!stored) throw new StaleView('the resource is gone');
+    this.#resource = stored;
+    this.#spec = undefined;
   }
 }

@@ -1,9 +1,9 @@
 import { timestamp } from '../api/objects.ts';
 import type { Condition, Resource } from '../api/resource.ts';
 
-/** A condition as a reconciler states it. The runtime adds the generation and the time of transition. */
-export type Finding = Omit<Condition, 'status' | 'observedGeneration' | 'lastTransitionTime'> & {
-  status: boolean;
+/** A condition as a reconciler states it. The runtime adds the generation and, unless given, the time of transition. */
+export type Finding = Omit<Condition, 'status' | 'observedGeneration'> & {
+  status: boolean | 'Unknown';
 };
 
 const MAX_MESSAGE = 1000;
@@ -26,7 +26,7 @@ export function conditionOf(resource: Resource | undefined, type: string): Condi
 export function mergeConditions(resource: Resource, findings: Map<string, Finding | undefined>): Condition[] {
   const stated = [...findings.values()].flatMap((finding): Condition[] => {
     if (!finding) return [];
-    const status = finding.status ? 'True' : 'False';
+    const status = { true: 'True', false: 'False', Unknown: 'Unknown' }[`${finding.status}` as const];
     const stored = conditionOf(resource, finding.type);
     return [
       {
@@ -34,7 +34,10 @@ export function mergeConditions(resource: Resource, findings: Map<string, Findin
         status,
         message: finding.message && clip(finding.message),
         observedGeneration: resource.metadata.generation,
-        lastTransitionTime: (stored?.status === status && stored.lastTransitionTime) || timestamp(),
+        lastTransitionTime:
+          finding.lastTransitionTime ||
+          (stored?.status === status && stored.lastTransitionTime) ||
+          timestamp(),
       },
     ];
   });

@@ -43,7 +43,7 @@ export class Report<Status = object> {
     const stalled = error instanceof Failure && error.terminal;
     this.condition(ready);
     this.#findings.set('Stalled', stalled ? { ...ready, type: 'Stalled', status: true } : undefined);
-    const underWay = !ready.status && !stalled;
+    const underWay = ready.status !== true && !stalled;
     this.#findings.set('Reconciling', underWay ? { ...ready, type: 'Reconciling', status: true } : undefined);
   }
 

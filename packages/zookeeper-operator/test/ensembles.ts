@@ -1,0 +1,64 @@
+import { conditionOf, kinds, type Kind } from '@quintet/shared-k8s';
+import type { Admin } from '@quintet/test-kit';
+import { zookeeperCluster } from '../src/api/zookeeper-cluster.ts';
+
+/** One ZookeeperCluster, as a user handles it. */
+export function ensembleIn(admin: Admin, namespace: string, name = 'zk', timeoutMs?: number) {
+  const id = { namespace, name };
+  const { client } = admin;
+  const { apiVersion, kind } = zookeeperCluster;
+  const get = () => client.get(zookeeperCluster, id);
+  return {
+    ...id,
+    id,
+    get,
+    create: (spec?: object) => client.create(zookeeperCluster, { apiVersion, kind, metadata: id, spec }),
+    patch: (spec: object) => client.patch(zookeeperCluster, id, { spec }),
+    remove: () => admin.kubectl(['delete', 'zk', name, '-n', namespace, '--timeout=60s']),
+    until: (check: Parameters<Admin['waitFor']>[2]) => admin.waitFor(zookeeperCluster, id, check, timeoutMs),
+    condition: (type: string, wanted: object = {}) =>
+      admin.condition(zookeeperCluster, id, { type, status: 'True', ...wanted }, timeoutMs),
+    conditionNow: async (type: string) => conditionOf(await get(), type),
+    child: <T extends Kind>(of: T, suffix = '') =>
+      client.get(of, { namespace, name: name + suffix }) as Promise<NonNullable<T['type']>>,
+    claims: async () =>
+      (await client.list(kinds.PersistentVolumeClaim, { namespace }))
+        .filter(({ metadata }) => !metadata.deletionTimestamp)
+        .map(({ metadata }) => metadata.name),
+    /** Resolves after a whole pass that began after this call. */
+    reconciled: async () => {
+      const token = String(Math.random());
+      await client.patch(zookeeperCluster, id, {
+        metadata: { annotations: { 'reconcile.fluxcd.io/requestedAt': token } },
+      });
+      return admin.waitFor(
+        zookeeperCluster,
+        id,
+        ({ status }) => status?.lastHandledReconcileAt === token,
+        timeoutMs,
+      );
+    },
+  };
+}
+
+/** `<kind>/<name>` of everything in a namespace that an ensemble may own. */
+export async function childrenIn({ client }: Admin, namespace: string) {
+  const owned = [
+    kinds.ConfigMap,
+    kinds.PodDisruptionBudget,
+    kinds.Secret,
+    kinds.Service,
+    kinds.ServiceAccount,
+    kinds.StatefulSet,
+  ];
+  const objects = (await Promise.all(owned.map((kind: Kind) => client.list(kind, { namespace })))).flat();
+  return Object.fromEntries(objects.map((object) => [`${object.kind}/${object.metadata.name}`, object]));
+}
+
+export const childNames = (name: string) => [
+  `ConfigMap/${name}-configmap`,
+  `PodDisruptionBudget/${name}`,
+  `Secret/${name}-operator-auth`,
+  ...['admin-server', 'client', 'headless'].map((suffix) => `Service/${name}-${suffix}`),
+  `StatefulSet/${name}`,
+];
