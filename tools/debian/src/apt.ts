@@ -43,7 +43,7 @@ async function writeConfig(dir: string, lists: string, sources: string): Promise
   const settings = {
     'Dir::State': dir,
     'Dir::State::lists': lists,
-    'Dir::State::status': '/dev/null',
+    'Dir::State::status': join(dir, 'status'),
     'Dir::Cache': dir,
     'Dir::Cache::archives': dir,
     'Dir::Log': dir,
@@ -62,6 +62,7 @@ async function writeConfig(dir: string, lists: string, sources: string): Promise
     ...Object.entries(settings).map(([name, value]) => `${name} "${value}";`),
   ];
   await mkdir(join(dir, 'partial'), { recursive: true });
+  await writeFile(join(dir, 'status'), '');
   await writeFile(join(dir, 'sources.list'), sources);
   await writeFile(join(dir, 'apt.conf'), `${lines.join('\n')}\n`);
   return join(dir, 'apt.conf');
