@@ -9,7 +9,10 @@ import { reproducibleTar } from './layer.ts';
 export async function writeArchive(image: Image, file: string): Promise<void> {
   const { manifest, config } = documentsOf(image);
   const blob = ({ digest }: { digest: string }): string => `blobs/${digest.replace(':', '/')}`;
-  const annotations = { 'org.opencontainers.image.ref.name': parseName(image.name).tag };
+  const annotations = {
+    'io.containerd.image.name': image.name,
+    'org.opencontainers.image.ref.name': parseName(image.name).tag,
+  };
   const files = {
     'oci-layout': JSON.stringify({ imageLayoutVersion: '1.0.0' }),
     'index.json': JSON.stringify({
