@@ -7,10 +7,32 @@ export NX_DAEMON := false
 export NX_TUI := false
 SHELL := bash
 
-.PHONY: build setup env
+.PHONY: build demo test check benchmark generate format setup env
 
 build: setup
-	@nx run-many --targets=build
+	@nx run-many --targets=build --outputStyle=static-failures-only
+
+# OPERATORS=zookeeper-operator narrows demo and benchmark.
+demo: build
+	@exec node tools/demo/src/main.ts $(OPERATORS)
+
+benchmark: build
+	@node tools/benchmark/src/main.ts $(OPERATORS)
+
+# LEVELS=unit,api and ONLY=packages/shared-k8s narrow the run.
+test: check build
+	@node tools/test-kit/src/run-levels.ts $(ONLY)
+
+check: setup
+	@tsc && oxlint && oxfmt --check
+
+format: setup
+	@oxfmt
+
+generate: build
+	@for bundle in packages/*/dist/main.mjs; do \
+	  $$bundle crds > deploy/$$(cut -d/ -f2 <<<$$bundle)/files/crds.yaml || exit; \
+	done
 
 setup: node_modules/.installed
 

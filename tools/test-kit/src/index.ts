@@ -3,3 +3,5 @@ export { bundleOf, chartOf, neighbourBin, OPERATOR_NAMESPACE, referenceData, ROO
 export { OperatorProcess, type ProcessOptions } from './operator-process.ts';
 export { isWrite, startRig, type Rig } from './rig.ts';
 export { until } from './until.ts';
+export { installChart, userOf } from './install.ts';
+export { loadParts } from './parts.ts';

@@ -5,8 +5,9 @@ import {
   type ControlPlaneOptions,
 } from '@quintet/control-plane';
 import { Admin } from './admin.ts';
+import { installChart, userOf } from './install.ts';
 import { OperatorProcess, type ProcessOptions } from './operator-process.ts';
-import { bundleOf, chartOf, OPERATOR_NAMESPACE } from './paths.ts';
+import { bundleOf, OPERATOR_NAMESPACE } from './paths.ts';
 
 /** A control plane with an operator's chart installed. Nothing runs pods, so the test starts the operator. */
 export interface Rig {
@@ -37,18 +38,16 @@ export async function startRig(
     await plane.stop();
   };
   try {
-    const namespace = `--namespace=${await admin.namespace(OPERATOR_NAMESPACE)}`;
-    await admin.run('helm', ['install', operator, chartOf(operator), namespace, ...(options.helmArgs ?? [])]);
-    await admin.kubectl(['wait', '--for=condition=Established', 'crd', '--all']);
+    await installChart(admin, operator, options.helmArgs);
+    const namespace = `--namespace=${OPERATOR_NAMESPACE}`;
     const kubeconfig = await plane.kubeconfigFor(
       await admin.kubectl(['create', 'token', operator, namespace, '--duration=12h']),
     );
-    const user = `system:serviceaccount:${OPERATOR_NAMESPACE}:${operator}`;
     return {
       plane,
       admin,
       stop,
-      requests: async () => (await plane.audit()).filter((entry) => entry.user === user),
+      requests: async () => (await plane.audit()).filter((entry) => entry.user === userOf(operator)),
       start: async (given) => {
         const started = await OperatorProcess.start(bundleOf(operator), kubeconfig, given);
         processes.push(started);

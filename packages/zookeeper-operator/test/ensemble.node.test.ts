@@ -1,0 +1,218 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { kinds } from '@quintet/shared-k8s';
+import { isWrite, userOf } from '@quintet/test-kit';
+import { afterAll, beforeEach, describe, expect, test } from 'vitest';
+import { nodeRig, QUICK } from './node-rig.ts';
+
+const { cluster, admin, zookeeper, ensemble, setOperatorReplicas } = await nodeRig([
+  '--upgrade-deadline=45s',
+]);
+const zk = await ensemble();
+beforeEach(zk.explainFailure);
+
+const version = async () => (await zk.get()).status.configVersion;
+const size = async () => (await zk.child(kinds.StatefulSet)).spec.replicas;
+const ask = (pod, port, request) =>
+  zk.kubectl(
+    'exec',
+    pod,
+    '--',
+    'bash',
+    '-c',
+    'exec 3<>"/dev/tcp/127.0.0.1/$0"; printf %b "$1" >&3; cat <&3',
+    String(port),
+    request,
+  );
+
+async function requestsDuring(action) {
+  const before = (await cluster.audit()).length;
+  await action();
+  return (await cluster.audit()).slice(before).filter(({ user }) => user === userOf('zookeeper-operator'));
+}
+
+/** Makes a change that restarts every pod, and checks that they go one at a time, the leader last. */
+async function expectRoll(spec) {
+  const { leader } = (await zk.get()).status;
+  const pods = admin.cluster.watch({ kind: kinds.Pod, namespaces: [zk.namespace] });
+  await admin.cluster.synced();
+  const isUp = ({ metadata, status }) =>
+    !metadata.deletionTimestamp &&
+    status.conditions?.some(({ type, status }) => type === 'Ready' && status === 'True');
+  const upAtEachDeletion = [];
+  pods.onChange(({ before, after }) => {
+    if (after?.metadata.deletionTimestamp && !before.metadata.deletionTimestamp)
+      upAtEachDeletion.push(pods.list().filter(isUp).length);
+  });
+  const requests = await requestsDuring(async () => {
+    await zk.patch(spec);
+    await zk.expectWhole(3);
+  });
+  const restarted = requests.filter(({ verb }) => verb === 'delete').map(({ name }) => name);
+  expect(restarted.toSorted()).toEqual(['zk-0', 'zk-1', 'zk-2']);
+  expect(restarted.at(-1)).toBe(leader);
+  expect(upAtEachDeletion).toEqual([2, 2, 2]);
+}
+
+// Each test goes on from the state that the last one left.
+describe('a new ensemble', () => {
+  test('elects a leader among its founders, and serves metrics', async () => {
+    await zk.create(QUICK);
+    await zk.expectWhole(3);
+    await zk.condition('PodsReady');
+    expect((await zk.get()).status.currentVersion).toBe('3.9.4');
+    expect(await ask('zk-0', 7000, 'GET /metrics HTTP/1.0\\r\\n\\r\\n')).toContain('znode_count');
+    expect(await ask('zk-0', 8080, 'GET /commands/system_properties HTTP/1.0\\r\\n\\r\\n')).toMatch(
+      /admin.snapshot.enabled" : "false/,
+    );
+  });
+
+  test('lets no ordinary client change its membership', async () => {
+    const attempt = zk.inSession(async (session) =>
+      session.reconfig({ leave: 3 }, (await session.memberList()).version),
+    );
+    await expect(attempt).rejects.toMatchObject({ code: -102 });
+  });
+
+  test('costs no write while settled, in Kubernetes or ZooKeeper, nor when the operator restarts', async () => {
+    await zk.reconciled();
+    const { leader } = (await zk.get()).status;
+    const zxid = async () => /Zxid: \w+/.exec(await ask(leader, 2181, 'srvr'))[0];
+    const [before, config] = [await zxid(), await version()];
+    // Long enough for the periodic check.
+    const atRest = await requestsDuring(() => sleep(35_000));
+    expect(new Set(atRest.filter(({ verb }) => verb !== 'watch').map(({ resource }) => resource))).toEqual(
+      new Set(['leases']),
+    );
+    expect(await zxid()).toBe(before);
+
+    const restart = await requestsDuring(async () => {
+      await setOperatorReplicas(0);
+      await setOperatorReplicas(1);
+      // A new process checks the size znode once, which shows that its pass has run.
+      await expect.poll(zxid).not.toBe(before);
+      await sleep(2000);
+    });
+    expect(restart.filter(isWrite)).toEqual([]);
+    expect(await version()).toBe(config);
+  });
+});
+
+describe('while a client writes, the ensemble loses nothing as it', () => {
+  let stopWriting;
+  let writtenBefore;
+  beforeEach(() => {
+    stopWriting ??= zk.startWriting();
+    writtenBefore = zk.acknowledged.length;
+  });
+  afterAll(() => stopWriting?.());
+
+  test('grows to 5 with no restart', async () => {
+    const founders = await zk.uids();
+    await zk.patch({ replicas: 5 });
+    await zk.expectWhole(5);
+    expect((await zk.uids()).slice(0, 3)).toEqual(founders);
+    expect(zk.acknowledged.length).toBeGreaterThan(writtenBefore + 10);
+  });
+
+  test('shrinks to 1, the leader among those that go, and keeps the claims', async () => {
+    const [first] = await zk.uids();
+    expect((await zk.get()).status.leader).not.toBe('zk-0');
+    await zk.patch({ replicas: 1 });
+    await zk.expectWhole(1);
+    expect(await zk.uids()).toEqual([first]);
+    expect(await zk.claims()).toHaveLength(5);
+  });
+
+  test('grows to 3 on the disks of removed members', async () => {
+    await zk.patch({ replicas: 3 });
+    await zk.expectWhole(3);
+    expect((await zk.pods()).map(({ status }) => status.containerStatuses[0].restartCount)).toEqual([
+      0, 0, 0,
+    ]);
+  });
+
+  test('takes a new config', async () => {
+    await expectRoll({ config: { syncLimit: 5 } });
+    for (const pod of ['zk-0', 'zk-1', 'zk-2']) expect(await ask(pod, 2181, 'conf')).toContain('syncLimit=5');
+  });
+
+  test('restarts on request, with no change of membership', async () => {
+    const before = await version();
+    await expectRoll({ triggerRollingRestart: true });
+    expect(await version()).toBe(before);
+  });
+
+  test('refills the wiped disk of its first member', async () => {
+    await admin.kubectl(['cordon', '-l', 'kubernetes.io/os']);
+    await zk.kubectl('delete', 'pod', 'zk-0');
+    await cluster.wipeVolume(zk.namespace, 'data-zk-0');
+    await zk.condition('Ready', { status: 'False' });
+    await admin.kubectl(['uncordon', '-l', 'kubernetes.io/os']);
+    await zk.expectWhole(3);
+    expect(await zk.kubectl('logs', 'zk-0')).toContain('The disk is empty');
+  });
+
+  test('is given bad input', async () => {
+    const before = await zk.uids();
+    await zk.patch({ replicas: 1, ports: [{ name: 'metrics', containerPort: 2181 }] });
+    expect((await zk.condition('Error', { reason: 'InvalidSpec' })).message).toContain('spec.ports');
+    await zk.condition('Available');
+    await zk.patch({ replicas: 3, ports: null });
+    await zk.expectWhole(3);
+    expect(await zk.uids()).toEqual(before);
+  });
+
+  test('fails an upgrade on one member, goes back, and then upgrades', async () => {
+    const before = await zk.uids();
+    await zk.patch({ image: { tag: 'absent' } });
+    await zk.condition('Error', { reason: 'UpgradeFailed', message: 'progress deadline exceeded' });
+    await zk.condition('Upgrading', { reason: 'Updating Zookeeper', message: '1' });
+    await zk.condition('Available');
+    expect((await zk.get()).status).toMatchObject({
+      currentVersion: '3.9.4',
+      targetVersion: 'absent',
+      readyReplicas: 2,
+    });
+    await zk.patch({ image: { tag: '3.9.4' } });
+    await zk.expectWhole(3);
+    await zk.condition('Error', { status: 'False' });
+    expect((await zk.uids()).filter((uid) => before.includes(uid))).toHaveLength(2);
+
+    await cluster.push(zookeeper, 'zookeeper:next');
+    await expectRoll({ image: { tag: 'next' } });
+    await zk.condition('Upgrading', { status: 'False' });
+    const { currentVersion, targetVersion } = (await zk.get()).status;
+    expect([currentVersion, targetVersion]).toEqual(['next', undefined]);
+  });
+
+  test('moves its client port', async () => {
+    await zk.patch({ ports: [{ name: 'client', containerPort: 2182 }] });
+    await zk.expectWhole(3);
+    expect((await ask('zk-0', 2182, 'conf')).match(/:2182$/gm)).toHaveLength(3);
+  });
+
+  test('is asked for 1 member with its quorum down, removes nothing, and finishes once that is back', async () => {
+    await zk.patch({ persistence: { reclaimPolicy: 'Delete' } });
+    await expect.poll(zk.claims).toEqual(['data-zk-0', 'data-zk-1', 'data-zk-2']);
+    const before = await version();
+    await admin.kubectl(['cordon', '-l', 'kubernetes.io/os']);
+    await zk.kubectl('delete', 'pod', 'zk-1', 'zk-2');
+    await zk.condition('Available', { status: 'False', reason: 'NoQuorum' });
+    await zk.patch({ replicas: 1 });
+    await zk.condition('ScaleBlocked', { reason: 'NoQuorum' });
+    await zk.until(({ status }) => status.readyReplicas === 0);
+    await zk.reconciled();
+    expect([await size(), await version(), (await zk.claims()).length]).toEqual([3, before, 3]);
+
+    await admin.kubectl(['uncordon', '-l', 'kubernetes.io/os']);
+    await zk.expectWhole(1);
+    await expect.poll(zk.claims).toEqual(['data-zk-0']);
+  });
+});
+
+test('deleting the ensemble under Delete leaves nothing', async () => {
+  await zk.remove();
+  await expect
+    .poll(() => zk.kubectl('get', 'all,pvc,pdb,secret,configmap', '-l', 'app=zk', '-o', 'name'))
+    .toBe('');
+});

@@ -1,0 +1,18 @@
+import type { Admin } from './admin.ts';
+import { chartOf, OPERATOR_NAMESPACE } from './paths.ts';
+
+/** Installs an operator's chart, in a namespace that admits only restricted pods. */
+export async function installChart(admin: Admin, operator: string, helmArgs: string[] = []): Promise<void> {
+  await admin.namespace(OPERATOR_NAMESPACE, { 'pod-security.kubernetes.io/enforce': 'restricted' });
+  await admin.run('helm', [
+    'install',
+    operator,
+    chartOf(operator),
+    `--namespace=${OPERATOR_NAMESPACE}`,
+    ...helmArgs,
+  ]);
+  await admin.kubectl(['wait', '--for=condition=Established', 'crd', '--all']);
+}
+
+/** The name under which an installed operator appears in the audit log. */
+export const userOf = (operator: string): string => `system:serviceaccount:${OPERATOR_NAMESPACE}:${operator}`;

@@ -1,0 +1,73 @@
+// Runs the test levels, cheapest first, and closes with what ran and what did not.
+// Arguments narrow the run to matching paths; LEVELS to some levels.
+import { readFile, rm } from 'node:fs/promises';
+import path from 'node:path';
+import { execa } from 'execa';
+import { ROOT } from './paths.ts';
+
+interface Totals {
+  numPassedTests: number;
+  numFailedTests: number;
+  numPendingTests: number;
+}
+
+// Other projects' programs may look up cloud metadata or cluster DNS, so they get a network of their own.
+const PRIVATE_NETWORK = [
+  'unshare',
+  '--net',
+  '--map-current-user',
+  '--keep-caps',
+  'sh',
+  '-c',
+  'ip link set lo up && exec "$@"',
+  'sh',
+];
+
+const LEVELS: Record<string, { needs?: string; wrapper?: string[] }> = {
+  unit: {},
+  api: {},
+  reference: { needs: 'REFERENCE_DATA' },
+  node: {},
+  live: { needs: 'NEIGHBOUR_BIN', wrapper: PRIVATE_NETWORK },
+};
+
+async function runLevel(level: string, wrapper: string[] = []): Promise<Totals> {
+  const report = path.join(ROOT, '.reports', `${level}.json`);
+  await rm(report, { force: true });
+  const reporters = ['--reporter=default', '--reporter=json', `--outputFile=${report}`];
+  const [program = '', ...args] = [
+    ...wrapper,
+    'vitest',
+    'run',
+    `--project=${level}`,
+    '--passWithNoTests',
+    ...reporters,
+  ];
+  const { failed } = await execa(program, [...args, ...process.argv.slice(2)], {
+    cwd: ROOT,
+    stdio: 'inherit',
+    reject: false,
+  });
+  const totals = JSON.parse(await readFile(report, 'utf8')) as Totals;
+  // A file that cannot even start has no failed test to count.
+  return { ...totals, numFailedTests: Math.max(totals.numFailedTests, Number(failed)) };
+}
+
+const chosen = process.env['LEVELS']?.split(/[\s,]+/).filter(Boolean) ?? [];
+const unknown = chosen.find((level) => !LEVELS[level]);
+if (unknown) throw new Error(`LEVELS names ${unknown}; the levels are ${Object.keys(LEVELS).join(', ')}`);
+
+const results: Totals[] = [];
+const notRun: string[] = [];
+for (const [level, { needs, wrapper }] of Object.entries(LEVELS)) {
+  if (chosen.length > 0 && !chosen.includes(level)) notRun.push(`${level} (not in LEVELS)`);
+  else if (needs && !process.env[needs]) notRun.push(`${level} (${needs} is not set)`);
+  else results.push(await runLevel(level, wrapper));
+}
+
+const sum = (field: keyof Totals): number => results.reduce((total, totals) => total + totals[field], 0);
+console.log(notRun.length > 0 ? `Levels not run: ${notRun.join(', ')}` : 'Every level ran.');
+console.log(
+  `${sum('numPassedTests')} passed, ${sum('numFailedTests')} failed, ${sum('numPendingTests')} skipped`,
+);
+process.exitCode = sum('numFailedTests') > 0 || sum('numPassedTests') === 0 ? 1 : 0;
