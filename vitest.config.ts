@@ -1,7 +1,7 @@
 import { defineConfig } from 'vitest/config';
 
 /** A test's level is the word before `.test.ts`; a file without one is a unit test. */
-const levels = { api: 60_000, reference: 60_000, node: 600_000, live: 600_000 };
+const levels = { api: 60_000, reference: 60_000, node: 600_000, live: 600_000, 'live-node': 900_000 };
 
 export default defineConfig({
   test: {
@@ -20,7 +20,7 @@ export default defineConfig({
           include: [`**/*.${name}.test.ts`],
           testTimeout: timeout,
           hookTimeout: timeout * 2,
-          expect: { poll: { timeout: timeout / 3, interval: name === 'node' ? 500 : 50 } },
+          expect: { poll: { timeout: timeout / 3, interval: name.endsWith('node') ? 500 : 50 } },
         },
       })),
     ],

@@ -29,6 +29,8 @@ const LEVELS: Record<string, { needs?: string; wrapper?: string[] }> = {
   reference: { needs: 'REFERENCE_DATA' },
   node: {},
   live: { needs: 'NEIGHBOUR_BIN', wrapper: PRIVATE_NETWORK },
+  // These run their neighbours inside the local cluster, which has a network of its own already.
+  'live-node': { needs: 'NEIGHBOUR_BIN' },
 };
 
 async function runLevel(level: string, wrapper: string[] = []): Promise<Totals> {
