@@ -1,7 +1,6 @@
 import { Failure, InvalidSpec } from '../api/failure.ts';
 import {
   controllerOf,
-  fingerprint,
   isKind,
   keyOf,
   ownerReference,
@@ -12,17 +11,13 @@ import {
 import type { Cache } from '../cache/store.ts';
 import { ApiError, hasCode } from '../client/api-error.ts';
 import type { Client } from '../client/client.ts';
-import { hasDrifted } from './drift.ts';
-import { condense, handOver, isManagedBy } from './managed-fields.ts';
+import { condense, isManagedBy } from './managed-fields.ts';
+import { applyOver, isApplied, StaleView, stampApplied } from './write.ts';
 
 /** Selects an operator's children into its cache. The value names the operator and its shard. */
 export const MANAGED_LABEL = 'quintet.dev/managed-by';
-const APPLIED_ANNOTATION = 'quintet.dev/applied';
-/** No stored object has this version, so an apply that demands it can only create. */
-const CREATE_ONLY = '1';
 
-/** The pass acted on a view that has turned out to be out of date; it is run again, and nothing is reported. */
-export class StaleView extends Error {}
+export { StaleView };
 
 export interface Applied<T extends KubeObject = KubeObject> {
   object: T;
@@ -88,7 +83,7 @@ export class Children {
   /** Whether `apply` would find nothing to do. */
   matches(child: KubeObject): boolean {
     const live = this.cached(this.#kindOf(child), child.metadata);
-    return live !== undefined && this.#isCurrent(this.#stamp(child), live);
+    return live !== undefined && isApplied(this.#stamp(child), live);
   }
 
   /** Creates, updates or repairs a child, with no request if it is as wanted. */
@@ -96,11 +91,12 @@ export class Children {
     const kind = this.#kindOf(child);
     const wanted = this.#stamp(child);
     const live = this.cached(kind, wanted.metadata);
-    if (live && this.#isCurrent(wanted, live)) return { object: live, action: 'unchanged' };
+    if (live && isApplied(wanted, live)) return { object: live, action: 'unchanged' };
     try {
-      const object = await (live ? this.#update(kind, wanted, live) : this.#create(kind, wanted));
+      const object = await applyOver(this.#options, kind, wanted, live);
       return { object, action: live ? 'updated' : 'created' };
     } catch (error) {
+      if (!live && hasCode(error, 409)) await this.#lookUp(kind, wanted.metadata);
       throw explain(error, child);
     }
   }
@@ -137,30 +133,6 @@ export class Children {
     return applied;
   }
 
-  async #create<T extends KubeObject>(kind: Kind<T>, wanted: T): Promise<T> {
-    try {
-      const metadata = { ...wanted.metadata, resourceVersion: CREATE_ONLY };
-      return await this.#options.client.apply(kind, { ...wanted, metadata });
-    } catch (error) {
-      if (hasCode(error, 409)) await this.#lookUp(kind, wanted.metadata);
-      throw error;
-    }
-  }
-
-  async #update<T extends KubeObject>(kind: Kind<T>, wanted: T, live: T): Promise<T> {
-    const { client, fieldManager, predecessors } = this.#options;
-    const { uid } = live.metadata;
-    if (isManagedBy(live, predecessors)) {
-      // Apply can only remove fields that it holds.
-      const whole = await client.get(kind, live.metadata);
-      if (!whole || whole.metadata.uid !== uid) throw new StaleView(`${describe(live)} is gone`);
-      const managedFields = handOver(whole, fieldManager, predecessors);
-      const { resourceVersion } = whole.metadata;
-      await client.patch(kind, live.metadata, { metadata: { resourceVersion, managedFields } });
-    }
-    return client.apply(kind, { ...wanted, metadata: { ...wanted.metadata, uid } });
-  }
-
   async #lookUp<T extends KubeObject>(kind: Kind<T>, name: ObjectName): Promise<T | undefined> {
     const { client, fieldManager } = this.#options;
     const live = await client.get(kind, name);
@@ -183,12 +155,6 @@ export class Children {
     throw new Failure('NameConflict', `${describe(live)} already exists and ${holder}`);
   }
 
-  #isCurrent(wanted: KubeObject, live: KubeObject): boolean {
-    const applied = ({ metadata }: KubeObject): string | undefined =>
-      metadata.annotations?.[APPLIED_ANNOTATION];
-    return applied(wanted) === applied(live) && !hasDrifted(wanted, live);
-  }
-
   #stamp<T extends KubeObject>(child: T): T {
     const { resourceVersion, ...given } = child.metadata;
     const metadata = {
@@ -197,8 +163,7 @@ export class Children {
       labels: { ...given.labels, [MANAGED_LABEL]: this.#options.managedBy },
       ownerReferences: [{ ...ownerReference(this.#owner), controller: true, blockOwnerDeletion: true }],
     };
-    const annotations = { ...given.annotations, [APPLIED_ANNOTATION]: fingerprint({ ...child, metadata }) };
-    return { ...child, metadata: { ...metadata, annotations, resourceVersion } };
+    return stampApplied({ ...child, metadata: { ...metadata, resourceVersion } }, { ...child, metadata });
   }
 
   /** A namespaced owner's children are in its namespace, whatever they say. */

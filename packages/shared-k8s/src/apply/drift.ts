@@ -1,10 +1,12 @@
 import { isRecord, type KubeObject } from '../api/objects.ts';
+import { isLargeInteger } from './integers.ts';
 import { appliedFields, type FieldSet } from './managed-fields.ts';
 
 const isLeaf = (fields: FieldSet): boolean => Object.keys(fields).length === 0;
 
 /** Whether `live` has every value of `wanted`, allowing for the empty values that the server drops. */
 function contains(wanted: unknown, live: unknown): boolean {
+  if (isLargeInteger(wanted)) return Number(wanted.rawJSON) === live;
   if (Array.isArray(wanted)) {
     const items: unknown[] = Array.isArray(live) ? live : [];
     return wanted.length === items.length && wanted.every((item, index) => contains(item, items[index]));
@@ -39,7 +41,7 @@ function intact(wanted: unknown, live: unknown, fields: FieldSet | undefined): b
     if (!fields) return wanted.length === 0;
     return isLeaf(fields) || listIntact(wanted, live, fields);
   }
-  if (!isRecord(wanted)) return fields !== undefined || wanted === live;
+  if (!isRecord(wanted) || isLargeInteger(wanted)) return fields !== undefined || wanted === live;
   if (!fields) return Object.values(wanted).every((value) => intact(value, undefined, undefined));
   // A leaf is either an atomic map, or an open one whose every key someone else has taken.
   if (isLeaf(fields)) return contains(wanted, live);

@@ -1,2 +1,4 @@
-export { StaleView } from './children.ts';
 export { hasDrifted } from './drift.ts';
+export { isLargeInteger, parseJson } from './integers.ts';
+export { condense, isManagedBy } from './managed-fields.ts';
+export { APPLIED_ANNOTATION, applyOver, isApplied, StaleView, stampApplied } from './write.ts';

@@ -13,6 +13,8 @@ export interface Source<T extends KubeObject = KubeObject> extends Omit<Selectio
   /** Trims an object before it is stored, or discards it with undefined. It must not change its argument. */
   transform?(object: T): T | undefined;
   indexes?: Indexes<T>;
+  /** The kind may not be installed. Its cache is then empty, and fills within 30 s of the kind's arrival. */
+  optional?: boolean;
 }
 
 export interface InformerOptions<T extends KubeObject> {
@@ -28,9 +30,9 @@ export interface InformerOptions<T extends KubeObject> {
 const MIN_BACKOFF_MS = 200;
 const MAX_BACKOFF_MS = 30_000;
 
-/** Whether a selector is certain to match: only `key=value` terms are understood. */
+/** Whether a selector is certain to match: only `key` and `key=value` terms are understood. */
 function surelySelected({ labelSelector, fieldSelector }: Selection, { metadata }: KubeObject): boolean {
-  const labels = Object.entries(metadata.labels ?? {}).map(([key, value]) => `${key}=${value}`);
+  const labels = Object.entries(metadata.labels ?? {}).flatMap(([key, value]) => [key, `${key}=${value}`]);
   return (
     (!fieldSelector || fieldSelector === `metadata.name=${metadata.name}`) &&
     (labelSelector?.split(',') ?? []).every((term) => labels.includes(term))
@@ -73,7 +75,8 @@ export class Informer<T extends KubeObject> {
         await this.#follow();
       } catch (error) {
         if (signal.aborted) return;
-        if (needsRelist(error)) this.#version = undefined;
+        if (source.optional && hasCode(error, 404)) this.#empty();
+        else if (needsRelist(error)) this.#version = undefined;
         else log.warn({ kind: source.kind.kind, namespace, err: (this.error = error) }, 'watch failed');
       }
       // A watch that ends at once, however cleanly, must not become a busy loop.
@@ -118,8 +121,14 @@ export class Informer<T extends KubeObject> {
     else if (order > 0) store.set(key, keep(object), 'watch');
   }
 
+  #empty(): void {
+    this.#version = this.error = undefined;
+    this.#ahead.clear();
+    this.#replace(new Map(), '');
+  }
+
   async #list(): Promise<string> {
-    const { client, source, namespace, store, keep } = this.#options;
+    const { client, source, namespace, keep } = this.#options;
     this.#ahead.clear();
     const listed = new Map<string, T | undefined>();
     let version = '';
@@ -127,6 +136,12 @@ export class Informer<T extends KubeObject> {
       version = page.resourceVersion;
       for (const object of page.items) listed.set(keyOf(object.metadata), keep(object));
     }
+    this.#replace(listed, version);
+    return version;
+  }
+
+  #replace(listed: Map<string, T | undefined>, version: string): void {
+    const { namespace, store } = this.#options;
     for (const { metadata } of store.list()) {
       const vanished = (!namespace || metadata.namespace === namespace) && !listed.has(keyOf(metadata));
       if (vanished) listed.set(keyOf(metadata), undefined);
@@ -139,6 +154,5 @@ export class Informer<T extends KubeObject> {
     }
     this.#synced = true;
     this.#firstList.resolve();
-    return version;
   }
 }

@@ -1,34 +1,55 @@
-import { parseAllDocuments, stringify, type Tags } from 'yaml';
+import { stringify } from 'yaml';
 import { isRecord } from '../api/objects.ts';
+import { isLargeInteger, parseJson } from '../apply/integers.ts';
+import { parseYaml } from './yaml.ts';
 
-/** kubectl reads YAML 1.1, except that dates and `12:30` stay strings. */
-const withoutTimes = (tags: Tags): Tags =>
-  tags.filter(
-    (tag) =>
-      typeof tag === 'string' ||
-      !(tag.tag.endsWith(':timestamp') || ('format' in tag && tag.format === 'TIME')),
-  );
+function decode(bytes: Uint8Array): string {
+  const mark = Buffer.from(bytes.subarray(0, 2)).toString('hex');
+  return new TextDecoder({ fffe: 'utf-16le', feff: 'utf-16be' }[mark] ?? 'utf-8').decode(bytes);
+}
+
+/** Undefined unless the whole text is JSON objects, one after another. */
+function jsonDocuments(text: string): unknown[] | undefined {
+  if (!/^\s*\{/.test(text)) return undefined;
+  const documents: unknown[] = [];
+  let [start, depth] = [0, 0];
+  try {
+    for (const { 0: token, index } of text.matchAll(/"[^"\\]*(?:\\.[^"\\]*)*"|[{}]/g)) {
+      if (token === '{') depth++;
+      if (token === '}' && --depth === 0) documents.push(parseJson(text.slice(start, (start = index + 1))));
+    }
+  } catch {
+    return undefined;
+  }
+  return text.slice(start).trim() === '' ? documents : undefined;
+}
 
 function flatten(document: unknown): unknown[] {
   if (document === null) return [];
-  const isList =
-    isRecord(document) && String(document['kind']).endsWith('List') && Array.isArray(document['items']);
-  return isList ? (document['items'] as unknown[]).flatMap(flatten) : [document];
+  if (!isRecord(document)) return [document];
+  const { apiVersion, kind, items } = document;
+  if (!String(kind).endsWith('List') || !(Array.isArray(items) || items === null)) return [document];
+  // The items of a typed list may leave their type out.
+  const type = { apiVersion, kind: String(kind).slice(0, -'List'.length) };
+  return (items ?? []).flatMap((item: unknown) =>
+    flatten(isRecord(item) && !item['kind'] && !item['apiVersion'] ? { ...item, ...type } : item),
+  );
 }
 
-/** The documents of a YAML or JSON file, as kubectl reads them: empty ones skipped, lists flattened. */
+/**
+ * The documents of a YAML or JSON file, as kubectl reads them: empty ones skipped, lists flattened.
+ * An integer past 2^53 is kept exact; see `isLargeInteger`.
+ */
 export function parseManifests(bytes: Uint8Array): unknown[] {
-  const text = new TextDecoder('utf-8', { fatal: true }).decode(bytes);
-  const documents = parseAllDocuments(text, { version: '1.1', uniqueKeys: false, customTags: withoutTimes });
-  return documents.flatMap((document) => {
-    const [error] = document.errors;
-    if (error) throw new Error(error.message.split('\n')[0]?.replace(/:$/, ''));
-    return flatten(document.toJS());
-  });
+  const text = decode(bytes);
+  return (jsonDocuments(text) ?? parseYaml(text)).flatMap(flatten);
 }
+
+const exactly = (_key: unknown, value: unknown): unknown =>
+  isLargeInteger(value) ? BigInt(value.rawJSON) : value;
 
 /** Documents as one YAML stream that kubectl reads back unchanged. */
 export function printManifests(documents: object[]): string {
-  const options = { version: '1.1', aliasDuplicateObjects: false, lineWidth: 0 } as const;
-  return documents.map((document) => `---\n${stringify(document, options)}`).join('');
+  const options = { version: '1.1', compat: 'core', aliasDuplicateObjects: false, lineWidth: 0 } as const;
+  return documents.map((document) => `---\n${stringify(document, exactly, options)}`).join('');
 }

@@ -8,9 +8,9 @@ import type { KubeObject } from '../api/objects.ts';
 import type { ControllerDefinition } from '../controller/definition.ts';
 import { optionsOf, parseFlags, parseRuntimeFlags, runtimeFlags, type FlagShape } from './flags.ts';
 import { printManifests } from './manifests.ts';
-import { renderFiles } from './render.ts';
+import { renderFiles, type Declared, type Rendering } from './render.ts';
 
-export interface Operator<Flags extends FlagShape> {
+export interface Operator<Flags extends FlagShape, RenderFlags extends FlagShape = FlagShape> {
   /** The command's name. The field manager is `quintet-<name>`. */
   name: string;
   version: string;
@@ -20,6 +20,17 @@ export interface Operator<Flags extends FlagShape> {
   controllers(flags: z.output<z.ZodObject<Flags>>): ControllerDefinition[];
   /** Gives `render` the options `-i` and `-o`, and names each child's file under the output folder. */
   fileOf?: (child: KubeObject) => string;
+  /** Replaces what `render` prints, where children depend on more than their own resource. */
+  render?: {
+    description: string;
+    /** Options of `render` alone. */
+    flags?: RenderFlags;
+    /** Gets the valid resources of all files. The output is printed even with faults, which give exit code 1. */
+    run(
+      resources: Declared[],
+      flags: z.output<z.ZodObject<Flags>> & z.output<z.ZodObject<RenderFlags>>,
+    ): Promise<{ output: string; faults: string[] }>;
+  };
 }
 
 interface RenderOptions {
@@ -28,15 +39,22 @@ interface RenderOptions {
   output?: string;
 }
 
-async function render(
-  { filename = [], input = [], output }: RenderOptions,
+async function readFiles(
+  { filename = [], input = [] }: RenderOptions,
   definitions: ControllerDefinition[],
-  fileOf: Operator<FlagShape>['fileOf'],
-): Promise<void> {
+): Promise<Rendering> {
   const files = [...filename, ...input];
   if (files.length === 0) throw new Error('render needs a file: -f FILE, or -f - for standard input');
-  const { children, faults } = await renderFiles(files, definitions);
-  if (faults.length > 0) throw new Error(faults.join('\n'));
+  const rendering = await renderFiles(files, definitions);
+  if (rendering.faults.length > 0) throw new Error(rendering.faults.join('\n'));
+  return rendering;
+}
+
+async function printChildren(
+  { children }: Rendering,
+  output: string | undefined,
+  fileOf: Operator<FlagShape>['fileOf'],
+): Promise<void> {
   if (output === undefined || !fileOf) return void process.stdout.write(printManifests(children.flat()));
   if (children.length > 1) throw new Error(`-o takes one resource, but the input holds ${children.length}`);
   for (const child of children.flat()) {
@@ -62,8 +80,11 @@ async function serveUntilStopped(
 }
 
 /** The whole program: reads the command line, then runs the controllers, `crds` or `render`. */
-export async function runOperator<Flags extends FlagShape>(operator: Operator<Flags>): Promise<void> {
-  const { name, version, description, flags = {} as Flags, fileOf } = operator;
+export async function runOperator<Flags extends FlagShape, RenderFlags extends FlagShape>(
+  operator: Operator<Flags, RenderFlags>,
+): Promise<void> {
+  const { name, version, description, flags = {} as Flags, fileOf, render } = operator;
+  const renderFlags = render?.flags ?? ({} as RenderFlags);
   const program = new Command(name)
     .version(version)
     .description(description)
@@ -89,9 +110,17 @@ Environment:
     );
   const renderCommand = program
     .command('render')
-    .description('validate resources and print their children, with no cluster')
+    .description(render?.description ?? 'validate resources and print their children, with no cluster')
     .option('-f, --filename <file...>', 'YAML or JSON files; - for standard input')
-    .action((options: RenderOptions) => render(options, definitions(), fileOf));
+    .action(async (options: RenderOptions) => {
+      const rendering = await readFiles(options, definitions());
+      if (!render) return printChildren(rendering, options.output, fileOf);
+      const given = { ...parseFlags(flags, program.opts()), ...parseFlags(renderFlags, options) };
+      const { output, faults } = await render.run(rendering.resources, given);
+      process.stdout.write(output);
+      if (faults.length > 0) throw new Error(faults.join('\n'));
+    });
+  for (const option of optionsOf(renderFlags)) renderCommand.addOption(option);
   if (fileOf) {
     renderCommand.option('-i, --input <file...>', 'the same as -f');
     renderCommand.option('-o, --output <folder>', 'write one file for each child instead of printing');

@@ -2,12 +2,22 @@ import { readFile } from 'node:fs/promises';
 import { buffer } from 'node:stream/consumers';
 import * as z from 'zod';
 import { InvalidSpec, messageOf } from '../api/failure.ts';
-import { isKind, isRecord, type KubeObject } from '../api/objects.ts';
+import { isKind, isRecord, type KubeObject, type Metadata } from '../api/objects.ts';
 import { parseSpec } from '../api/resource.ts';
+import { isLargeInteger } from '../apply/integers.ts';
 import type { ControllerDefinition } from '../controller/definition.ts';
 import { parseManifests } from './manifests.ts';
 
+/** A valid resource from a file. */
+export interface Declared<Spec = unknown> {
+  kind: string;
+  metadata: Metadata;
+  /** With its defaults. */
+  spec: Spec;
+}
+
 export interface Rendering {
+  resources: Declared[];
   /** The children of each resource, in the order read. */
   children: KubeObject[][];
   /** Each reads `<file>: <kind> <name>: <field>: <cause>`. */
@@ -29,9 +39,9 @@ const envelope = z.strictObject({
 });
 
 /** The API server drops a field that is null, such as `pod:` with nothing under it. */
-function withoutNulls(value: unknown): unknown {
+export function withoutNulls(value: unknown): unknown {
   if (Array.isArray(value)) return value.map(withoutNulls);
-  if (!isRecord(value)) return value;
+  if (!isRecord(value) || isLargeInteger(value)) return value;
   const entries = Object.entries(value).filter(([, item]) => item !== null);
   return Object.fromEntries(entries.map(([key, item]) => [key, withoutNulls(item)]));
 }
@@ -45,7 +55,10 @@ function check<T>(schema: z.ZodType<T>, document: unknown): T {
 }
 
 /** Undefined for a document of some other kind, which files often hold too. */
-function renderDocument(document: unknown, definitions: ControllerDefinition[]): KubeObject[] | undefined {
+function renderDocument(
+  document: unknown,
+  definitions: ControllerDefinition[],
+): [Declared, KubeObject[]] | undefined {
   const type = check(typeFields, document);
   const definition = definitions.find(({ resource }) => resource.kind === type.kind);
   if (!definition) return undefined;
@@ -53,7 +66,12 @@ function renderDocument(document: unknown, definitions: ControllerDefinition[]):
   if (!isKind(type, resource)) throw new InvalidSpec([`apiVersion: expected ${resource.apiVersion}`]);
   const { metadata, spec } = check(envelope, withoutNulls(document));
   const namespace = resource.namespaced ? metadata.namespace || 'default' : undefined;
-  return definition.render(parseSpec(resource.spec, spec), { ...metadata, namespace });
+  const declared = {
+    kind: type.kind,
+    metadata: { ...metadata, namespace },
+    spec: parseSpec(resource.spec, spec),
+  };
+  return [declared, definition.render(declared.spec, declared.metadata)];
 }
 
 function title(document: unknown, index: number): string {
@@ -64,7 +82,7 @@ function title(document: unknown, index: number): string {
 
 /** Validates the resources in files (`-` is standard input) and builds their children, with no cluster. */
 export async function renderFiles(files: string[], definitions: ControllerDefinition[]): Promise<Rendering> {
-  const { children, faults }: Rendering = { children: [], faults: [] };
+  const { resources, children, faults }: Rendering = { resources: [], children: [], faults: [] };
   for (const file of files) {
     const documents = await (file === '-' ? buffer(process.stdin) : readFile(file))
       .then(parseManifests)
@@ -72,7 +90,9 @@ export async function renderFiles(files: string[], definitions: ControllerDefini
     documents?.forEach((document, index) => {
       try {
         const rendered = renderDocument(document, definitions);
-        if (rendered) children.push(rendered);
+        if (!rendered) return;
+        resources.push(rendered[0]);
+        children.push(rendered[1]);
       } catch (error) {
         const causes = error instanceof InvalidSpec ? error.faults : [messageOf(error)];
         faults.push(...causes.map((cause) => `${file}: ${title(document, index)}: ${cause}`));
@@ -84,5 +104,5 @@ export async function renderFiles(files: string[], definitions: ControllerDefini
       `${files.join(', ')}: no ${definitions.map(({ resource }) => resource.kind).join(' or ')} found`,
     );
   }
-  return { children, faults };
+  return { resources, children, faults };
 }

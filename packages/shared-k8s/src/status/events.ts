@@ -9,6 +9,8 @@ export interface Notice {
   type: 'Normal' | 'Warning';
   reason: string;
   message: string;
+  /** Default: the operator's name. */
+  component?: string;
 }
 
 /** Writes Events. A repeat raises the count of the first instead of adding another, across restarts too. */
@@ -22,7 +24,7 @@ export class EventRecorder {
   }
 
   /** Never rejects: a lost Event is logged, and fails no pass. */
-  async record(client: Client, subject: KubeObject, notice: Notice): Promise<void> {
+  async record(client: Client, subject: KubeObject, { component, ...notice }: Notice): Promise<void> {
     const { name, namespace, uid } = subject.metadata;
     const stem = name.slice(0, 200).replace(/[^a-z0-9]+$/, '');
     const metadata = { name: `${stem}.${fingerprint([uid, notice])}`, namespace: namespace ?? 'default' };
@@ -34,7 +36,7 @@ export class EventRecorder {
       ...notice,
       message: clip(notice.message),
       involvedObject: { ...ownerReference(subject), namespace },
-      source: { component: this.#component },
+      source: { component: component ?? this.#component },
       count: 1,
       firstTimestamp: now,
       lastTimestamp: now,

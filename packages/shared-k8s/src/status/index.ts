@@ -1,1 +1,1 @@
-export { conditionOf, type Finding } from './conditions.ts';
+export { clip, conditionOf, type Finding } from './conditions.ts';

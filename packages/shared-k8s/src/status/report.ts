@@ -8,8 +8,12 @@ const REQUESTED_AT = 'reconcile.fluxcd.io/requestedAt';
 /** What a pass has to say. It is written when the pass ends, also if it throws: status first, then Events. */
 export class Report<Status = object> {
   readonly notices: Notice[] = [];
+  /** The component of the Events recorded from here on, where users filter on that of a predecessor. */
+  component: string | undefined;
   readonly #findings = new Map<string, Finding | undefined>();
   #fields: Partial<Status> = {};
+  #explained: unknown;
+  #complete = false;
 
   /** Sets status fields. Others keep their stored value; undefined removes one. */
   status(fields: Partial<Status>): void {
@@ -21,18 +25,30 @@ export class Report<Status = object> {
     this.#findings.set(finding.type, finding);
   }
 
+  /** States every condition, in this order. Those stated earlier, and any other stored one, are dropped. */
+  replaceConditions(findings: Finding[]): void {
+    this.#findings.clear();
+    this.#complete = true;
+    for (const finding of findings) this.condition(finding);
+  }
+
+  /** Says that the pass has stated `Ready` and the Event for this error itself, and throws it only to be retried. */
+  explained(error: unknown): void {
+    this.#explained = error;
+  }
+
   removeCondition(type: string): void {
     this.#findings.set(type, undefined);
   }
 
   /** Records an Event. Each one is a write, so tie it to a change rather than to a state. */
   event(type: Notice['type'], reason: string, message: string): void {
-    this.notices.push({ type, reason, message });
+    this.notices.push({ type, reason, message, component: this.component });
   }
 
   /** Derives `Ready`, and the `Reconciling` and `Stalled` that Flux and Argo CD read, from how the pass ended. */
   conclude(resource: Resource, error: unknown): void {
-    if (error !== undefined) {
+    if (error !== undefined && error !== this.#explained) {
       const reason = error instanceof Failure ? error.reason : 'ReconcileError';
       const message = clip(messageOf(error));
       const stored = conditionOf(resource, 'Ready');
@@ -50,12 +66,13 @@ export class Report<Status = object> {
   /** The whole status that `resource` should now have. */
   statusOf(resource: Resource): NonNullable<Resource['status']> {
     const { generation, annotations } = resource.metadata;
+    const conditions = mergeConditions(resource, this.#findings);
     return {
       ...resource.status,
       ...this.#fields,
       observedGeneration: generation,
       lastHandledReconcileAt: annotations?.[REQUESTED_AT] ?? resource.status?.lastHandledReconcileAt,
-      conditions: mergeConditions(resource, this.#findings),
+      conditions: conditions.filter(({ type }) => !this.#complete || this.#findings.has(type)),
     };
   }
 }

@@ -1,0 +1,52 @@
+import { fingerprint, type Kind, type KubeObject } from '../api/objects.ts';
+import type { Client } from '../client/client.ts';
+import { hasDrifted } from './drift.ts';
+import { handOver, isManagedBy } from './managed-fields.ts';
+
+/** Holds a hash of what was last applied, which shows a field that is no longer wanted. */
+export const APPLIED_ANNOTATION = 'quintet.dev/applied';
+/** No stored object has this version, so an apply that demands it can only create. */
+const CREATE_ONLY = '1';
+
+/** The pass acted on a view that has turned out to be out of date; it is run again, and nothing is reported. */
+export class StaleView extends Error {}
+
+export interface Writer {
+  client: Client;
+  fieldManager: string;
+  /** Field managers whose fields are taken over, and so removed unless wanted. */
+  predecessors: string[];
+}
+
+/** A copy that records what it was made from, by default itself. */
+export function stampApplied<T extends KubeObject>(object: T, basis: unknown = object): T {
+  const annotations = { ...object.metadata.annotations, [APPLIED_ANNOTATION]: fingerprint(basis) };
+  return { ...object, metadata: { ...object.metadata, annotations } };
+}
+
+/** Whether applying a stamped object over a cached one would change nothing. */
+export function isApplied(wanted: KubeObject, live: KubeObject): boolean {
+  const applied = ({ metadata }: KubeObject): string | undefined =>
+    metadata.annotations?.[APPLIED_ANNOTATION];
+  return applied(wanted) === applied(live) && !hasDrifted(wanted, live);
+}
+
+/** Applies over the very object that the caller has seen. With none it only creates, or fails with a 409. */
+export async function applyOver<T extends KubeObject>(
+  { client, fieldManager, predecessors }: Writer,
+  kind: Kind<T>,
+  wanted: T,
+  live: KubeObject | undefined,
+): Promise<T> {
+  if (live && isManagedBy(live, predecessors)) {
+    // Apply can only remove fields that it holds.
+    const whole = await client.get(kind, live.metadata);
+    if (!whole || whole.metadata.uid !== live.metadata.uid)
+      throw new StaleView(`${live.kind} ${live.metadata.name} is gone`);
+    const managedFields = handOver(whole, fieldManager, predecessors);
+    const { resourceVersion } = whole.metadata;
+    await client.patch(kind, live.metadata, { metadata: { resourceVersion, managedFields } });
+  }
+  const precondition = live ? { uid: live.metadata.uid } : { resourceVersion: CREATE_ONLY };
+  return client.apply(kind, { ...wanted, metadata: { ...wanted.metadata, ...precondition } });
+}

@@ -1,0 +1,105 @@
+import { randomUUID } from 'node:crypto';
+import { FAILSAFE_SCHEMA, loadAll, Type, YAMLException } from 'js-yaml';
+import { isRecord } from '../api/objects.ts';
+import { exactInteger, isLargeInteger } from '../apply/integers.ts';
+
+/** How much a file may grow through its aliases, in characters. The API server takes no larger object. */
+const MAX_GROWTH = 4 * 2 ** 20;
+/** A bare `<<` is read as this and a number, so that each keeps its place among the keys. */
+const MERGE = randomUUID();
+let merges = 0;
+
+const NULL = /^(~|[nN]ull|NULL|)$/;
+const BOOLEAN = /^(?:([yY]|[yY]es|YES|[tT]rue|TRUE|[oO]n|ON)|[nN]|[nN]o|NO|[fF]alse|FALSE|[oO]ff|OFF)$/;
+const INTEGER = /^([-+]?)(0x[\da-f]+|0b[01]+|0o?[0-7]+|0|[1-9]\d*)$/i;
+const FLOAT = /^[-+]?(\.\d+|\d+(\.\d*)?)(e[-+]?\d+)?$/i;
+const NOT_FINITE = /^([-+]?\.(inf|Inf|INF)|\.(nan|NaN|NAN))$/;
+
+const ungrouped = (text: string): string => (/^[-+]?\.?\d/.test(text) ? text.replaceAll('_', '') : '');
+
+function integer(text: string): unknown {
+  const [, sign, digits] = INTEGER.exec(ungrouped(text)) ?? [];
+  if (!digits) return undefined;
+  const size = BigInt(digits.replace(/^0(?=\d)/, '0o'));
+  const value = sign === '-' ? -size : size;
+  return exactInteger(value) === undefined ? undefined : value;
+}
+
+function float(text: string): unknown {
+  if (NOT_FINITE.test(text)) throw new Error(`${text} is a number that JSON cannot hold; quote it`);
+  const plain = ungrouped(text);
+  return FLOAT.test(plain) && Number.isFinite(Number(plain)) ? Number(plain) : undefined;
+}
+
+function boolean(text: string): unknown {
+  const match = BOOLEAN.exec(text);
+  return match ? match[1] !== undefined : undefined;
+}
+
+/** `read` gives undefined for text of another type. */
+function scalar(name: string, read: (text: string) => unknown): Type {
+  const construct = (text: string | null): unknown => read(text ?? '');
+  const resolve = (text: string | null): boolean => construct(text) !== undefined;
+  return new Type(`tag:yaml.org,2002:${name}`, { kind: 'scalar', resolve, construct });
+}
+
+const schema = FAILSAFE_SCHEMA.extend({
+  implicit: [
+    scalar('null', (text) => (NULL.test(text) ? null : undefined)),
+    scalar('bool', boolean),
+    scalar('int', integer),
+    scalar('float', float),
+    scalar('<<', (text) => (text === '<<' ? MERGE + merges++ : undefined)),
+  ],
+  explicit: [
+    scalar('binary', (text) => Buffer.from(text, 'base64').toString()),
+    ...(['scalar', 'sequence', 'mapping'] as const).map((kind) => new Type('', { kind, multi: true })),
+  ],
+});
+
+/** Unlike the standard, kubectl lets a merge override the keys above it. */
+function merged(value: unknown): [string, unknown][] {
+  return [value]
+    .flat()
+    .toReversed()
+    .flatMap((source) => {
+      if (!isRecord(source) || isLargeInteger(source)) throw new Error('<< can only merge mappings');
+      return Object.entries(source);
+    });
+}
+
+/** Spells out aliases and merges, so that no two places share an object. */
+function expand(documents: unknown[], limit: number): unknown[] {
+  let size = 0;
+  const copy = (value: unknown, key = ''): unknown => {
+    size += 1 + key.length + (typeof value === 'string' ? value.length : 0);
+    if (size > limit) throw new Error('its aliases expand to too much data');
+    if (typeof value === 'bigint') return exactInteger(value);
+    if (typeof value === 'string') return value.startsWith(MERGE) ? '<<' : value;
+    if (Array.isArray(value)) return value.map((item) => copy(item));
+    if (!isRecord(value)) return value;
+    return Object.fromEntries(
+      Object.entries(value).flatMap(([name, item]) => {
+        // The library's spelling of a key that is itself a mapping.
+        if (name === '[object Object]')
+          throw new Error('a key is a mapping, as in an unquoted {{ template }}');
+        return name.startsWith(MERGE) ? merged(copy(item)) : [[name, copy(item, name)]];
+      }),
+    );
+  };
+  return documents.map((document) => copy(document));
+}
+
+/** YAML as kubectl reads it: version 1.1 without dates and base 60, unknown tags ignored, the last duplicate key kept. */
+export function parseYaml(text: string): unknown[] {
+  // kubectl splits at `---` first, and ends each part with a line break.
+  const tidy = text.replaceAll(/^---#/gm, '--- #').replace(/(?<!\n)$/, '\n');
+  try {
+    return expand(loadAll(tidy, null, { schema, json: true }), text.length + MAX_GROWTH);
+  } catch (error) {
+    if (error instanceof RangeError) throw new Error('an alias contains itself');
+    if (!(error instanceof YAMLException)) throw error;
+    // The library's own message quotes the lines around the fault, which may hold secrets.
+    throw new Error(`${error.reason} at line ${error.mark.line + 1}, column ${error.mark.column + 1}`);
+  }
+}
