@@ -12,7 +12,11 @@ export type Wire<T> = T extends Date
 
 type Model<T> = KubeObject & Omit<Wire<T>, keyof KubeObject>;
 
+export type CertificateSigningRequest = Model<k8s.V1CertificateSigningRequest>;
+export type ClusterRole = Model<k8s.V1ClusterRole>;
+export type ClusterRoleBinding = Model<k8s.V1ClusterRoleBinding>;
 export type ConfigMap = Model<k8s.V1ConfigMap>;
+export type CustomResourceDefinition = Model<k8s.V1CustomResourceDefinition>;
 export type Deployment = Model<k8s.V1Deployment>;
 export type Event = Model<k8s.CoreV1Event>;
 export type Lease = Model<k8s.V1Lease>;
@@ -35,7 +39,17 @@ function clusterWide<T extends KubeObject>(apiVersion: string, kind: string): Ki
 
 /** Built-in kinds. Any other is a `Kind` literal away. */
 export const kinds = {
+  CertificateSigningRequest: clusterWide<CertificateSigningRequest>(
+    'certificates.k8s.io/v1',
+    'CertificateSigningRequest',
+  ),
+  ClusterRole: clusterWide<ClusterRole>('rbac.authorization.k8s.io/v1', 'ClusterRole'),
+  ClusterRoleBinding: clusterWide<ClusterRoleBinding>('rbac.authorization.k8s.io/v1', 'ClusterRoleBinding'),
   ConfigMap: namespaced<ConfigMap>('v1', 'ConfigMap'),
+  CustomResourceDefinition: clusterWide<CustomResourceDefinition>(
+    'apiextensions.k8s.io/v1',
+    'CustomResourceDefinition',
+  ),
   Deployment: namespaced<Deployment>('apps/v1', 'Deployment'),
   Event: namespaced<Event>('v1', 'Event'),
   Lease: namespaced<Lease>('coordination.k8s.io/v1', 'Lease'),

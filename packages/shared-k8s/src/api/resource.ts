@@ -49,7 +49,7 @@ export interface ResourceOptions<Spec, Status> {
   /** Columns of `kubectl get`. Default: Ready, Status and Age. */
   columns?: { name: string; type: string; jsonPath: string; description?: string; priority?: number }[];
   /** CEL rules on the whole object. */
-  rules?: { rule: string; message: string; fieldPath?: string }[];
+  rules?: { rule: string; message: string; fieldPath?: string; optionalOldSelf?: boolean }[];
 }
 
 export type ResourceKind<Spec = unknown, Status = object> = Kind<Resource<Status>> &

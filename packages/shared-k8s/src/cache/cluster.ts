@@ -5,6 +5,7 @@ import { isKind, type KubeObject } from '../api/objects.ts';
 import { condense } from '../apply/managed-fields.ts';
 import { Client } from '../client/client.ts';
 import type { ConfigSource } from '../client/kubeconfig.ts';
+import type { Rate } from '../client/rate-limit.ts';
 import { Transport } from '../client/transport.ts';
 import { createLogger } from '../process/log.ts';
 import { Informer, type Source } from './informer.ts';
@@ -17,6 +18,10 @@ export interface ClusterOptions {
   namespaces?: string[];
   /** How long the server may stay silent during a request. Default 30 s. */
   timeoutMs?: number;
+  /** Limits requests other than watches. Default: no limit. */
+  rate?: Rate;
+  /** Told when a cache cannot list or open its watch. It goes on trying. */
+  onWatchFailure?: (error: unknown) => void;
   /** Called just before each write; throws to stop it. */
   guard?: () => void;
   log?: Logger;
@@ -25,6 +30,7 @@ export interface ClusterOptions {
 interface Watched<T extends KubeObject> {
   store: Store<T>;
   informers: Informer<T>[];
+  stop: AbortController;
 }
 
 /** One API server: a client, and caches that see the client's writes at once. Any number may be open. */
@@ -32,17 +38,17 @@ export class Cluster {
   readonly client: Client;
   readonly fieldManager: string;
   readonly #transport: Transport;
-  readonly #namespaces: string[];
+  readonly #options: ClusterOptions;
   readonly #log: Logger;
   readonly #closing = new AbortController();
   readonly #watched = new Map<Source, Watched<KubeObject>>();
 
   constructor(config: ConfigSource, options: ClusterOptions = {}) {
-    const { name = 'quintet', timeoutMs, guard } = options;
+    const { name = 'quintet', timeoutMs, rate, guard } = options;
     this.fieldManager = name;
-    this.#namespaces = options.namespaces ?? [];
+    this.#options = options;
     this.#log = options.log ?? createLogger('error');
-    this.#transport = new Transport(config, { userAgent: name, timeoutMs });
+    this.#transport = new Transport(config, { userAgent: name, timeoutMs, rate });
     setMaxListeners(0, this.#closing.signal);
     this.client = new Client(this.#transport, {
       fieldManager: name,
@@ -56,12 +62,25 @@ export class Cluster {
     });
   }
 
+  /** Another API server, with this one's field manager, write guard and log. The caller closes it. */
+  open(config: ConfigSource, options: ClusterOptions = {}): Cluster {
+    const { name, guard, log } = this.#options;
+    return new Cluster(config, { name, guard, log, ...options });
+  }
+
   /** The cache of a source, which starts to fill on the first call with that same `source` object. */
   watch<T extends KubeObject>(source: Source<T>): Cache<T> {
     const key = source as unknown as Source;
     const watched = this.#watched.get(key) ?? this.#start(key);
     this.#watched.set(key, watched);
     return watched.store as unknown as Cache<T>;
+  }
+
+  /** Ends a source's watch and forgets its cache. A later `watch` starts afresh. */
+  unwatch<T extends KubeObject>(source: Source<T>): void {
+    const key = source as unknown as Source;
+    this.#watched.get(key)?.stop.abort();
+    this.#watched.delete(key);
   }
 
   /** Resolves once every cache holds its first list. After `timeoutMs` it rejects with the cause. */
@@ -77,6 +96,7 @@ export class Cluster {
   /** Ends every watch and request. */
   async close(): Promise<void> {
     this.#closing.abort();
+    for (const { stop } of this.#watched.values()) stop.abort();
     await this.#transport.close();
   }
 
@@ -90,11 +110,15 @@ export class Cluster {
       );
       return source.transform ? source.transform(condensed) : condensed;
     };
-    const namespaces = source.kind.namespaced ? (source.namespaces ?? this.#namespaces) : [];
+    const stop = new AbortController();
+    setMaxListeners(0, stop.signal);
+    if (this.#closing.signal.aborted) stop.abort();
+    const client = this.client.with({ signal: stop.signal, onFailure: this.#options.onWatchFailure });
+    const namespaces = source.kind.namespaced ? (source.namespaces ?? this.#options.namespaces ?? []) : [];
     const informers = (namespaces.length > 0 ? [...new Set(namespaces)] : [undefined]).map(
-      (namespace) => new Informer({ client: this.client, source, namespace, store, keep, log: this.#log }),
+      (namespace) => new Informer({ client, source, namespace, store, keep, log: this.#log }),
     );
-    for (const informer of informers) void informer.run(this.#closing.signal);
-    return { store, informers };
+    for (const informer of informers) void informer.run(stop.signal);
+    return { store, informers, stop };
   }
 }

@@ -33,6 +33,8 @@ export interface ClientOptions {
   guard?: () => void;
   /** Told of each object that a write returns. */
   onWrite?: (kind: Kind, object: KubeObject) => void;
+  /** Told of each request that is refused or gets no answer. A watch that breaks off later is not one. */
+  onFailure?: (error: unknown) => void;
 }
 
 const PAGE_SIZE = 500;
@@ -80,8 +82,8 @@ export class Client {
 
   /** Any request, for paths that the other methods do not cover, such as `/version`. */
   request<T>(request: Request): Promise<T> {
-    const { signal, guard } = this.#options;
-    return this.#transport.json<T>({ signal, guard, ...request });
+    const { signal, guard, onFailure } = this.#options;
+    return this.#transport.json<T>({ signal, guard, onFailure, ...request });
   }
 
   /** Undefined where the server does not serve the kind. */
@@ -136,6 +138,7 @@ export class Client {
       query: { ...watch, resourceVersion, labelSelector, fieldSelector },
       accept: metadataOnly ? metadataAs('PartialObjectMetadata') : undefined,
       signal: this.#options.signal,
+      onFailure: this.#options.onFailure,
     };
     for await (const line of this.#transport.lines(request, WATCH_IDLE_MS)) {
       const event = JSON.parse(line) as WatchEvent<T> | { type: 'ERROR'; object: { code: number } };
@@ -148,6 +151,17 @@ export class Client {
   create<T extends KubeObject>(kind: Kind<T>, object: T, options: WriteOptions = {}): Promise<T> {
     const path = collectionPath(kind, object.metadata.namespace);
     return this.#write(kind, { method: 'POST', path, body: object }, options);
+  }
+
+  /** Replaces an object, provided it still has the `resourceVersion` given. */
+  update<T extends KubeObject>(kind: Kind<T>, object: T, options: WriteOptions = {}): Promise<T> {
+    const path = objectPath(kind, object.metadata, options.subresource);
+    return this.#write(kind, { method: 'PUT', path, body: object }, options);
+  }
+
+  /** Posts to a subresource that answers with something other than the object, such as a ServiceAccount's `token`. */
+  post<Reply>(kind: Kind, name: ObjectName, subresource: string, body: object): Promise<Reply> {
+    return this.request<Reply>({ method: 'POST', path: objectPath(kind, name, subresource), body });
   }
 
   /** Server-side apply, taking over conflicting fields. A `uid` or `resourceVersion` in it is a precondition. */

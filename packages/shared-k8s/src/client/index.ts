@@ -1,3 +1,3 @@
-export { ApiError } from './api-error.ts';
+export { ApiError, hasCode, unless } from './api-error.ts';
 export type { Client } from './client.ts';
-export { fromFiles, fromText } from './kubeconfig.ts';
+export { fromFiles, fromText, type ConfigSource } from './kubeconfig.ts';

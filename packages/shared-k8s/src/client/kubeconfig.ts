@@ -14,18 +14,21 @@ const entries = z.object({
   clusters: z.array(z.object({ cluster: fields })).nullish(),
 });
 
-function loadFile(file: string): KubeConfig {
-  const config = new KubeConfig();
-  config.loadFromFile(file);
-  // client-node drops `tokenFile`, but rereads a token given as an auth provider.
-  const declared = entries.parse(parse(readFileSync(file, 'utf8'))).users ?? [];
+/** client-node drops `tokenFile`, but rereads a token given as an auth provider. */
+function withTokenFiles(config: KubeConfig, declared: z.infer<typeof entries>, folder: string): KubeConfig {
   config.users = config.users.map((user) => {
-    const tokenFile = declared.find(({ name }) => name === user.name)?.user?.['tokenFile'];
+    const tokenFile = declared.users?.find(({ name }) => name === user.name)?.user?.['tokenFile'];
     if (typeof tokenFile !== 'string') return user;
-    const provider = { config: { tokenFile: path.resolve(path.dirname(file), tokenFile) } };
+    const provider = { config: { tokenFile: path.resolve(folder, tokenFile) } };
     return { ...user, token: undefined, authProvider: provider };
   });
   return config;
+}
+
+function loadFile(file: string): KubeConfig {
+  const config = new KubeConfig();
+  config.loadFromFile(file);
+  return withTokenFiles(config, entries.parse(parse(readFileSync(file, 'utf8'))), path.dirname(file));
 }
 
 /** Kubeconfig files, separated as in `KUBECONFIG`. */
@@ -69,10 +72,10 @@ const LOCAL_FIELDS = [
 
 /**
  * A kubeconfig that someone else wrote, such as one from a Secret. Fields that would run a program or
- * read one of this process's files are refused.
+ * read one of this process's files are refused, unless `trusted` is set.
  */
-export function fromText(text: string): ConfigSource {
-  let declared;
+export function fromText(text: string, { trusted = false } = {}): ConfigSource {
+  let declared: z.infer<typeof entries>;
   try {
     declared = entries.parse(parse(text, { logLevel: 'error' }));
   } catch {
@@ -84,10 +87,14 @@ export function fromText(text: string): ConfigSource {
     ...(declared.clusters ?? []).map(({ cluster }) => cluster),
   ];
   const local = LOCAL_FIELDS.find((field) => blocks.some((block) => block?.[field]));
-  if (local) throw new Error(`the kubeconfig uses ${local}; credentials must be inline`);
+  if (local && !trusted) throw new Error(`the kubeconfig uses ${local}; credentials must be inline`);
   return () => {
     const config = new KubeConfig();
-    config.loadFromString(text);
-    return config;
+    try {
+      config.loadFromString(text);
+    } catch {
+      throw new Error('the kubeconfig has a malformed or incomplete cluster, user or context');
+    }
+    return withTokenFiles(config, declared, '.');
   };
 }

@@ -5,6 +5,7 @@ import { restMetrics } from '../process/metrics.ts';
 import { ApiError } from './api-error.ts';
 import { Connection } from './connection.ts';
 import type { ConfigSource } from './kubeconfig.ts';
+import { rateLimiter, type Rate } from './rate-limit.ts';
 
 /** The API server gains nothing from more requests in flight. */
 const IN_FLIGHT = 32;
@@ -21,12 +22,16 @@ export interface Request {
   signal?: AbortSignal | undefined;
   /** Called just before a write leaves the process; throws to stop it. */
   guard?: (() => void) | undefined;
+  /** Told when the request is refused or gets no answer, unless it was cancelled. */
+  onFailure?: ((error: unknown) => void) | undefined;
 }
 
 export interface TransportOptions {
   userAgent: string;
   /** How long the server may stay silent during a request. Default 30 s. */
   timeoutMs?: number;
+  /** Default: no limit. */
+  rate?: Rate;
 }
 
 function parseStatus(text: string): unknown {
@@ -42,14 +47,20 @@ export class Transport {
   readonly #connection: Connection;
   readonly #options: TransportOptions;
   readonly #limit = pLimit(IN_FLIGHT);
+  readonly #nextDelay: (() => number) | undefined;
 
   constructor(source: ConfigSource, options: TransportOptions) {
     this.#connection = new Connection(source);
     this.#options = options;
+    this.#nextDelay = options.rate && rateLimiter(options.rate);
   }
 
   json<T>(request: Request): Promise<T> {
-    return this.#limit(async () => (await this.#open(request)).json() as Promise<T>);
+    return this.#limit(async () => {
+      const delay = this.#nextDelay?.();
+      if (delay) await sleep(delay, undefined, { signal: request.signal });
+      return (await this.#open(request)).json() as Promise<T>;
+    });
   }
 
   /** The lines of a streamed reply, which may fall silent for `idleMs` at most. */
@@ -68,7 +79,14 @@ export class Transport {
     return this.#connection.close();
   }
 
-  async #open(request: Request, idleMs?: number): Promise<Dispatcher.ResponseData['body']> {
+  #open(request: Request, idleMs?: number): Promise<Dispatcher.ResponseData['body']> {
+    return this.#insist(request, idleMs).catch((error: unknown) => {
+      if (!request.signal?.aborted) request.onFailure?.(error);
+      throw error;
+    });
+  }
+
+  async #insist(request: Request, idleMs?: number): Promise<Dispatcher.ResponseData['body']> {
     for (let attempt = 0; ; attempt++) {
       const { statusCode, headers, body } = await this.#send(request, idleMs);
       if (statusCode < 300) return body;
