@@ -1,4 +1,5 @@
 import { isEphemeral, type Spec } from './api/spec.ts';
+import { MEMBER_LABEL } from './resources/pod-template.ts';
 import { isReservedKey } from './resources/zoo-cfg.ts';
 
 const ADVISED_MAX_REPLICAS = 7;
@@ -7,8 +8,8 @@ const holding = <T>(candidates: [boolean | undefined, T][]): T[] =>
   candidates.flatMap(([holds, item]) => (holds ? [item] : []));
 
 /** Each accepted field that has no effect, and why. */
-export function ignoredFields(spec: Spec): string[] {
-  const { storageType = '', persistence = {}, ephemeral, probes, config } = spec;
+export function ignoredFields(name: string, spec: Spec): string[] {
+  const { storageType = '', persistence = {}, ephemeral, probes, config, pod } = spec;
   return [
     ...holding([
       [
@@ -28,6 +29,9 @@ export function ignoredFields(spec: Spec): string[] {
         'spec.ephemeral: storageType is not ephemeral',
       ],
     ]),
+    ...Object.entries({ app: name, ...MEMBER_LABEL })
+      .filter(([key, value]) => (pod.labels?.[key] ?? value) !== value)
+      .map(([key]) => `spec.pod.labels.${key}: the operator sets this label`),
     ...Object.keys(config.additionalConfig ?? {})
       .filter(isReservedKey)
       .sort()

@@ -44,5 +44,5 @@ export function claimPatch(claim: KubeObject, subject: Subject, formed: boolean)
   const labels = missing(wantedLabels, claim.metadata.labels);
   const annotations = missing(wantedAnnotations, claim.metadata.annotations);
   if (!isLive(claim) || Object.keys({ ...labels, ...annotations }).length === 0) return undefined;
-  return { metadata: { resourceVersion: claim.metadata.resourceVersion, labels, annotations } };
+  return { metadata: { uid: claim.metadata.uid, labels, annotations } };
 }

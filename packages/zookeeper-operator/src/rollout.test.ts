@@ -28,6 +28,13 @@ test('a member that is down goes before any that serves', () => {
   expect(next([down, {}, {}], 2)).toBe('zk-0');
 });
 
+test('a member that serves in a pod that is not Ready goes first too, once the others can do without it', () => {
+  const brokenSidecar = { ready: false, stuck: 'CrashLoopBackOff' };
+  expect(next([brokenSidecar, {}, {}], 2)).toBe('zk-0');
+  expect(next([brokenSidecar, brokenSidecar, brokenSidecar], 2)).toBe('zk-2');
+  expect(next([brokenSidecar, {}, { ...updated, ...down }], 2)).toBe('zk-2 to be ready');
+});
+
 test.each([
   ['is still stopping', { terminating: true }],
   ['serves but is not yet Ready', { ...updated, ready: false }],

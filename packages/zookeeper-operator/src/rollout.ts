@@ -30,7 +30,7 @@ function downMember(
   return expendable.find(({ stuck }) => stuck) ?? (revisionStarts ? expendable[0] : undefined);
 }
 
-/** Members that are down first, then followers, the leader last; each only once every voter is back in step. */
+/** Unhealthy members first, then followers, the leader last; each only once every voter is back in step. */
 export function nextRestart(rollout: Rollout): Restart {
   const { ensemble, revision, size, volatile } = rollout;
   const { leader } = ensemble;
@@ -49,9 +49,10 @@ export function nextRestart(rollout: Rollout): Restart {
   if (!leader) return { waitingFor: 'a quorum' };
 
   const voters = voterIds(leader.members);
-  const lagging = servers.find(
-    (server) => voters.includes(server.id) && !(server.ready && isServing(server)),
-  );
+  // An outdated pod that serves but is not Ready, as with a broken sidecar, is what the rollout cures.
+  const isBack = (server: Server): boolean =>
+    isServing(server) && (server.ready || server.revision !== revision);
+  const lagging = servers.find((server) => voters.includes(server.id) && !isBack(server));
   if (lagging) return { waitingFor: `${lagging.name} to be ready` };
   if (!allVotersSynced(ensemble)) return { waitingFor: 'every voter to be in step' };
   if (volatile && voters.length === 2) {
@@ -59,6 +60,7 @@ export function nextRestart(rollout: Rollout): Restart {
       waitingFor: 'a third member: of two with ephemeral storage, the survivor of a restart has no quorum',
     };
   }
-  const server = present.find(({ id }) => id !== leader.id) ?? present[0];
+  const server =
+    present.find(({ ready }) => !ready) ?? present.find(({ id }) => id !== leader.id) ?? present[0];
   return server && present.length === outdated.length ? { server } : { waitingFor: 'a pod to stop' };
 }

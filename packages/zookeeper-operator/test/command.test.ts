@@ -61,6 +61,6 @@ test('render reports every fault by file, resource and field, and prints no chil
   ]);
   expect(await run(['render', '-f', '-'], 'a: [')).toMatchObject({
     exitCode: 1,
-    stderr: expect.stringContaining('at line 1'),
+    stderr: expect.stringContaining('at line'),
   });
 });

@@ -95,6 +95,12 @@ describe('a new ensemble', () => {
     expect(restart.filter(isWrite)).toEqual([]);
     expect(await version()).toBe(config);
   });
+
+  test('has a wrong size znode corrected, though that raises no Kubernetes event', async () => {
+    const path = '/zookeeper-operator/zk';
+    await zk.inSession((session) => session.write(path, 'CLUSTER_SIZE=9'));
+    await expect.poll(() => zk.inSession((session) => session.read(path))).toBe('CLUSTER_SIZE=3');
+  });
 });
 
 describe('while a client writes, the ensemble loses nothing as it', () => {

@@ -62,13 +62,14 @@ describe('bad input', () => {
       replicas: 8,
       maxUnavailableReplicas: 4,
       storageType: 'disk',
+      pod: { labels: { app: 'other' } },
       ephemeral: { emptydirvolumesource: { medium: 'Memory' } },
       probes: { livenessProbe: { successThreshold: 2 } },
       config: { additionalConfig: { dataDir: '/x', skipACL: 'yes' } },
       adminServerService: { external: true },
     });
     expect((await zk.condition('SpecIgnored')).message).toMatch(
-      /successThreshold.*storageType.*spec.ephemeral.*dataDir/,
+      /successThreshold.*storageType.*spec.ephemeral.*labels.app.*dataDir/,
     );
     await zk.condition('AclEnforced', { status: 'False' });
     await zk.reconciled();

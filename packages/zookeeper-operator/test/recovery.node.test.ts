@@ -107,7 +107,11 @@ test('an ephemeral ensemble survives the loss of one pod, and is founded again a
     await zk.kubectl('delete', 'pod', ...pods);
     await zk.condition('Ready', { status: 'False' });
   };
-  await zk.create({ ...QUICK, storageType: 'ephemeral' });
+  await zk.create({
+    ...QUICK,
+    storageType: 'ephemeral',
+    config: { additionalConfig: { dataLogDir: '/data/log' } },
+  });
   await zk.expectWhole(3);
   await replace('zk-0');
   await zk.expectWhole(3);

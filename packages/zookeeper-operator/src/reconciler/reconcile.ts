@@ -51,7 +51,8 @@ function subjectOf(
   return { metadata: pass.resource.metadata, spec, held };
 }
 
-function rosterOf({ resource, report }: ClusterPass, subject: Subject, observed: Observed): Roster {
+async function rosterOf(pass: ClusterPass, subject: Subject, observed: Observed): Promise<Roster> {
+  const { resource, report } = pass;
   const { ensemble, recorded, claims, statefulSet } = observed;
   const roster = decideRoster(subject, {
     ensemble,
@@ -61,7 +62,8 @@ function rosterOf({ resource, report }: ClusterPass, subject: Subject, observed:
     size: statefulSet?.spec?.replicas,
   });
   if (roster.refounded) {
-    report.status({ voters: undefined, configVersion: undefined, metaRootCreated: false });
+    // Stored first, because known voters would end the founding again at the next pass.
+    await pass.saveStatus({ voters: undefined, configVersion: undefined, metaRootCreated: false });
     report.event(
       'Warning',
       'Refounded',
@@ -91,7 +93,7 @@ async function converge(pass: ClusterPass, settings: Settings): Promise<void> {
 
   const subject = subjectOf(pass, observed);
   const { spec, held } = subject;
-  const scaled = await scale(pass, subject, observed, rosterOf(pass, subject, observed));
+  const scaled = await scale(pass, subject, observed, await rosterOf(pass, subject, observed));
   const { blocked, roster } = scaled;
   report.condition({
     type: 'ScaleBlocked',

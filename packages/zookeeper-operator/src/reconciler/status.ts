@@ -70,7 +70,7 @@ export function reportEndpoints({ report, children, resource }: ClusterPass): vo
 
 /** What the spec alone gives cause to say. Events go out once for each generation. */
 export function reportAdvice({ report, resource, spec }: ClusterPass): void {
-  const ignored = ignoredFields(spec).join('; ');
+  const ignored = ignoredFields(resource.metadata.name, spec).join('; ');
   report.condition({
     type: 'SpecIgnored',
     status: ignored !== '',

@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { kinds, type StatefulSet } from '@quintet/shared-k8s';
+import { kinds, unless, type StatefulSet } from '@quintet/shared-k8s';
 import type { ClusterPass } from '../api/zookeeper-cluster.ts';
 import { claimPatch, surplusClaims } from '../claims.ts';
 import { serviceAccount, surroundings } from '../resources/children.ts';
@@ -50,7 +50,7 @@ export async function tendClaims(
     claims.map(async (claim) => {
       if (surplus.includes(claim)) return pass.client.delete(kind, claim);
       const patch = claimPatch(claim, subject, !roster.founding);
-      if (patch) await pass.client.patch(kind, claim.metadata, patch);
+      if (patch) await unless([404], pass.client.patch(kind, claim.metadata, patch));
     }),
   );
 }
