@@ -5,6 +5,9 @@ import type * as z from 'zod';
 import { crdOf } from '../api/crd.ts';
 import { messageOf } from '../api/failure.ts';
 import type { KubeObject } from '../api/objects.ts';
+import { Cluster } from '../cache/cluster.ts';
+import type { Client } from '../client/client.ts';
+import { fromEnvironment } from '../client/kubeconfig.ts';
 import type { ControllerDefinition } from '../controller/definition.ts';
 import { optionsOf, parseFlags, parseRuntimeFlags, runtimeFlags, type FlagShape } from './flags.ts';
 import { printManifests } from './manifests.ts';
@@ -20,6 +23,8 @@ export interface Operator<Flags extends FlagShape, RenderFlags extends FlagShape
   controllers(flags: z.output<z.ZodObject<Flags>>): ControllerDefinition[];
   /** Gives `render` the options `-i` and `-o`, and names each child's file under the output folder. */
   fileOf?: (child: KubeObject) => string;
+  /** Further subcommands, by name. Each acts once on the cluster that the operator would run against. */
+  commands?: Record<string, { description: string; run(client: Client): Promise<void> }>;
   /** Replaces what `render` prints, where children depend on more than their own resource. */
   render?: {
     description: string;
@@ -124,6 +129,15 @@ Environment:
   if (fileOf) {
     renderCommand.option('-i, --input <file...>', 'the same as -f');
     renderCommand.option('-o, --output <folder>', 'write one file for each child instead of printing');
+  }
+  for (const [word, command] of Object.entries(operator.commands ?? {})) {
+    program
+      .command(word)
+      .description(command.description)
+      .action(async () => {
+        const cluster = new Cluster(fromEnvironment(), { name: `quintet-${name}` });
+        await command.run(cluster.client).finally(() => cluster.close());
+      });
   }
   // A reader such as `head` may close the pipe early.
   process.stdout.on('error', () => process.exit(1));
