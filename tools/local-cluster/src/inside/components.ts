@@ -98,6 +98,8 @@ export async function startComponents(credentials: string): Promise<Daemon[]> {
       ...soleReplica,
       'service-account-private-key-file': join(credentials, 'sa.key'),
       'root-ca-file': join(credentials, 'tls.crt'),
+      'cluster-signing-cert-file': join(credentials, 'tls.crt'),
+      'cluster-signing-key-file': join(credentials, 'tls.key'),
       'flex-volume-plugin-dir': kubelet.volumePluginDir,
       'pvclaimbinder-sync-period': '2s',
       // On a busy machine the only node must not be given up for lost.

@@ -37,6 +37,7 @@ async function start(settings: Settings): Promise<Daemon[]> {
       ),
     ],
     flags: {
+      'client-ca-file': 'tls.crt',
       'bind-address': '0.0.0.0',
       'advertise-address': NODE.ip,
       'endpoint-reconciler-type': 'lease',
