@@ -1,0 +1,47 @@
+import { InvalidSpec } from '@quintet/shared-k8s';
+import { ANNOTATION } from '../api/names.ts';
+import type { ClusterPass } from '../api/registered-cluster.ts';
+import { annotationOf } from '../objects.ts';
+import { blocked, isBlocked, type Blocked } from '../verdict.ts';
+import { bindTo } from './bind.ts';
+import type { Context } from './context.ts';
+import { state } from './reconcile.ts';
+import { isInherited, search, settle, visit } from './survey.ts';
+import { tearDown } from './teardown.ts';
+
+/** What still stands in the way. Duplicates are bound one after another, and go as the first did. */
+async function cleanUp(pass: ClusterPass, context: Context): Promise<Blocked | undefined> {
+  const { hubs, flags } = context;
+  const { hubName } = pass.resource.status ?? {};
+  if (hubName) {
+    const hub = await visit(pass, hubs, hubName);
+    if (isBlocked(hub)) return hub;
+    const awaited = await tearDown(pass, hub, flags.unavailableGrace);
+    if (awaited) return blocked('Deleting', `waiting for ${awaited.kind} ${awaited.metadata.name} to go`);
+  } else await settle(pass, hubs, hubs.names());
+
+  const { own, conflict, unsearched } = search(pass, hubs);
+  if (isInherited(pass.resource) && unsearched) return unsearched;
+  if (isInherited(pass.resource) && conflict) return blocked('ManagedClusterConflict', conflict);
+  const [next] = own;
+  if (!next) return undefined;
+  await bindTo(pass, next);
+  // Not at once: the cache may still hold the one just removed, which would then pass for a duplicate.
+  pass.recheckIn(100);
+  return blocked('Deleting', `waiting for ManagedCluster ${next.cluster.metadata.name} to go`);
+}
+
+/** Takes the cluster's access away. True once nothing of it is left on any hub, or it is abandoned. */
+export async function finalize(pass: ClusterPass, context: Context): Promise<boolean> {
+  const abandon = annotationOf(pass.resource, ANNOTATION.abandon) ?? 'false';
+  if (abandon === 'true') {
+    pass.report.event('Warning', 'Abandoned', 'released with no cleanup; the hub and the cluster keep their objects');
+    return true;
+  }
+  if (abandon !== 'false') {
+    throw new InvalidSpec([`metadata.annotations["${ANNOTATION.abandon}"]: expected "true" or "false"`]);
+  }
+  const obstacle = await cleanUp(pass, context);
+  state(pass, { Ready: obstacle });
+  return !obstacle;
+}
