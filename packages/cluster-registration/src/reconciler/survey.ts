@@ -1,4 +1,4 @@
-import { Failure, keyOf, kinds, type Cache, type Pass } from '@quintet/shared-k8s';
+import { Failure, keyOf, kinds, type Cache, type KubeObject, type Pass } from '@quintet/shared-k8s';
 import { sift, type Sifted } from '../adoption.ts';
 import { ANNOTATION, FINALIZER, LABEL } from '../api/names.ts';
 import type { ClusterPass, RegisteredCluster } from '../api/registered-cluster.ts';
@@ -83,7 +83,7 @@ export function optionsFor(
       .find('set', namespace)
       .filter((member) => labelOf(member, LABEL.namespace) === namespace);
     const set = sets.cache.get(namespace);
-    const isOurs = (object: typeof set): boolean =>
+    const isOurs = (object: KubeObject | undefined): boolean =>
       object !== undefined && (labelOf(object, LABEL.installation) ?? installation) === installation;
     const held = isOurs(set) && namespace !== 'default' ? 'set' : undefined;
     return {
