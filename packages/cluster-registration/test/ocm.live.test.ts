@@ -1,0 +1,168 @@
+import { mkdtemp, writeFile } from 'node:fs/promises';
+import path from 'node:path';
+import { kinds, type Secret } from '@quintet/shared-k8s';
+import { Admin, neighbourBin, startRig, until, type OperatorProcess, type Rig } from '@quintet/test-kit';
+import { execa } from 'execa';
+import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
+import { parse } from 'yaml';
+import { ACCOUNT, ADD_ON_NAMESPACE, ANNOTATION, LABEL } from '../src/api/names.ts';
+import { unbase64 } from '../src/objects.ts';
+import { managedClusters, works } from '../src/ocm/kinds.ts';
+import { agentSubject, requestCertificate } from './certificates.ts';
+import { configureHub, grantHubRights, HUB_USER, OPERATOR } from './hub.ts';
+import { startAgents, startRealHub, startRealSpoke, type Site } from './real-ocm.ts';
+import { Registration } from './tenant.ts';
+
+let rig: Rig;
+let hub: Site;
+let spoke: Site;
+let operator: OperatorProcess;
+let stopAgents: (() => Promise<void>) | undefined;
+const users: Admin[] = [];
+
+beforeAll(async () => {
+  [rig, hub, spoke] = await Promise.all([startRig(OPERATOR), startRealHub(), startRealSpoke()]);
+  await configureHub(rig.admin, 'hub', await grantHubRights(hub.plane, hub.admin));
+  operator = await rig.start({ args: ['--unavailable-grace=3s'] });
+});
+afterEach(() => stopAgents?.());
+afterAll(() => Promise.all([rig?.stop(), hub?.stop(), spoke?.stop(), ...users.map((user) => user.close())]));
+
+async function userOf(kubeconfig: string): Promise<Admin> {
+  const file = path.join(await mkdtemp(path.join(rig.plane.dir, 'user-')), 'kubeconfig');
+  await writeFile(file, kubeconfig);
+  users.push(new Admin(file));
+  return users.at(-1) as Admin;
+}
+
+/** The HTTP status of a request that every valid identity may make. */
+const answerTo = (user: Admin): Promise<unknown> =>
+  user.client.request({ method: 'GET', path: '/api' }).then(
+    () => 200,
+    (error: { code: number }) => error.code,
+  );
+
+const may = (user: Admin, ...request: string[]): Promise<boolean> =>
+  user.kubectl(['auth', 'can-i', ...request]).then(
+    () => true,
+    (error: { stdout: string }) => (error.stdout.startsWith('no') ? false : Promise.reject(error)),
+  );
+
+async function join(registration: Registration): Promise<{ cluster: string; bootstrap: string }> {
+  await registration.reaches('CommandPublished', 'ImportReady');
+  const { clusterName: cluster = '', 'bootstrap-kubeconfig': bootstrap = '' } = await registration.secret('import');
+  stopAgents = await startAgents(spoke, hub, { cluster, bootstrap });
+  await registration.reaches('Ready');
+  return { cluster, bootstrap };
+}
+
+const bindings = async (): Promise<string[]> =>
+  (await spoke.admin.kubectl(['get', 'clusterrolebindings,rolebindings', '-A', '-o', 'name']))
+    .split('\n')
+    .filter((name) => name.includes('singapore'));
+
+test('a spoke joins unattended, is reached with the rights asked for, and loses them on deletion', async () => {
+  const registration = await Registration.create(rig.admin, { spec: { tokenValidity: '10m' } });
+  const { cluster, bootstrap } = await join(registration);
+  expect(await registration.status()).toMatchObject({ apiURL: spoke.plane.url, version: { kubernetes: expect.stringMatching(/^v1/) } });
+  const { tokenExpirationTimestamp = '' } = await registration.status((status) => status.tokenExpirationTimestamp);
+  expect(Date.parse(tokenExpirationTimestamp)).toBeLessThanOrEqual(Date.now() + 600_000);
+  const approvals = (await hub.plane.audit()).filter(({ subresource }) => subresource === 'approval');
+  expect(new Set(approvals.map(({ user }) => user))).toEqual(new Set([HUB_USER]));
+  const joiner = await userOf(bootstrap);
+  await expect.poll(() => answerTo(joiner)).toBe(401);
+
+  const tenant = await userOf(await registration.kubeconfig());
+  expect(await may(tenant, '*', '*', '-A')).toBe(true);
+  await spoke.admin.namespace('shop');
+  await registration.patch({ spec: { access: { clusterRole: 'view', namespaces: ['shop'] } } });
+  await registration.reaches('Ready');
+  await expect.poll(bindings).toEqual(['rolebinding.rbac.authorization.k8s.io/singapore:gitopsservice:view']);
+  expect(await tenant.kubectl(['get', 'configmaps', '-n', 'shop', '-o', 'name'])).toBe('');
+  expect(await may(tenant, 'list', 'configmaps', '-n', 'default')).toBe(false);
+  expect(await may(tenant, 'create', 'configmaps', '-n', 'shop')).toBe(false);
+  expect(await may(tenant, 'get', 'secrets', '-n', 'shop')).toBe(false);
+
+  // The add-on issues a new token when its Secret is missing, as it does at 80% of the lifetime.
+  const tokenName = { namespace: cluster, name: ACCOUNT };
+  const before = await hub.admin.waitFor(kinds.Secret, tokenName);
+  await hub.admin.client.delete(kinds.Secret, before);
+  const renewed = await hub.admin.waitFor(kinds.Secret, tokenName, (now) => now.metadata.uid !== before.metadata.uid);
+  await expect.poll(() => registration.kubeconfig()).toContain(unbase64(renewed.data?.['token']));
+  expect(await answerTo(tenant)).toBe(200);
+
+  await registration.annotate(ANNOTATION.rotate, 'leaked');
+  await registration.status((status) => status.lastHandledRotate && !status.revokingIdentity);
+  await registration.reaches('Ready');
+  await expect.poll(() => answerTo(tenant)).toBe(401);
+  const successor = await userOf(await registration.kubeconfig());
+  expect(await may(successor, 'list', 'configmaps', '-n', 'shop')).toBe(true);
+
+  await registration.delete();
+  await expect.poll(() => registration.get()).toBeUndefined();
+  expect(await bindings()).toEqual([]);
+  await expect.poll(() => answerTo(successor)).toBe(401);
+  expect(await hub.admin.client.get(managedClusters, { name: cluster })).toBeUndefined();
+  await expect.poll(() => hub.admin.client.get(kinds.Namespace, { name: cluster })).toBeUndefined();
+  expect(operator.log).not.toContain('"level":"error"');
+});
+
+test('the join identity reaches its own cluster alone, and gets no certificate for another', async () => {
+  const [own, other] = await Promise.all([Registration.create(rig.admin), Registration.create(rig.admin)]);
+  await own.reaches('CommandPublished', 'ImportReady');
+  const [cluster, foreign] = await Promise.all([own.cluster(), other.cluster()]);
+  const { client } = await userOf((await own.secret('import'))['bootstrap-kubeconfig'] ?? '');
+  await expect(client.get(managedClusters, { name: foreign })).rejects.toMatchObject({ code: 403 });
+  await expect(client.list(managedClusters)).rejects.toMatchObject({ code: 403 });
+  const mine = await hub.admin.waitFor(managedClusters, { name: cluster });
+  const moved = { ...mine, metadata: { ...mine.metadata, labels: { [LABEL.clusterSet]: other.namespace } } };
+  await expect(client.update(managedClusters, moved)).rejects.toThrow(/cannot add\/remove a ManagedCluster/);
+
+  const wrong = await requestCertificate(client, foreign, agentSubject(foreign));
+  const right = await requestCertificate(client, cluster, agentSubject(cluster));
+  await hub.admin.waitFor(kinds.CertificateSigningRequest, right, ({ status }) => status?.certificate);
+  await operator.idle();
+  expect((await hub.admin.waitFor(kinds.CertificateSigningRequest, wrong)).status).toEqual({});
+});
+
+test('the published clusteradm line installs a klusterlet that joins, and a rebuilt spoke joins again', async () => {
+  const registration = await Registration.create(rig.admin);
+  await registration.reaches('CommandPublished', 'ImportReady');
+  const cluster = await registration.cluster();
+  const PATH = `${path.dirname(neighbourBin('clusteradm'))}:${process.env['PATH']}`;
+  const env = { PATH, KUBECONFIG: spoke.plane.kubeconfig, HOME: spoke.plane.dir };
+  await execa('sh', { input: (await registration.secret('import'))['importCommand'], env });
+  expect(JSON.parse(await spoke.admin.kubectl(['get', 'klusterlet', 'klusterlet', '-o', 'json']))).toMatchObject({
+    spec: { clusterName: cluster },
+  });
+  const name = { namespace: 'open-cluster-management-agent', name: 'bootstrap-hub-kubeconfig' };
+  const bootstrap = unbase64((await spoke.admin.waitFor<Secret>(kinds.Secret, name)).data?.['kubeconfig']);
+  expect(parse(bootstrap)).toMatchObject({
+    clusters: [{ cluster: { server: hub.plane.url, 'certificate-authority-data': btoa(hub.plane.ca) } }],
+  });
+  stopAgents = await startAgents(spoke, hub, { cluster, bootstrap });
+  await registration.reaches('Ready');
+
+  await stopAgents();
+  await registration.annotate(ANNOTATION.rejoin, 'rebuilt');
+  await join(registration);
+  const approved = (await registration.events()).filter((event) => event.includes('CertificateApproved'));
+  expect(approved).toHaveLength(2);
+  await registration.delete();
+  await expect.poll(() => registration.get()).toBeUndefined();
+});
+
+test('deletion ends with the spoke stopped', async () => {
+  const registration = await Registration.create(rig.admin);
+  const name = await registration.cluster();
+  // The hub gives up on a spoke after five of these.
+  await hub.admin.client.patch(managedClusters, { name }, { spec: { leaseDurationSeconds: 3 } });
+  await join(registration);
+  await stopAgents?.();
+  await registration.delete();
+  await until('the deletion to end', async () => !(await registration.get()), 400_000);
+  expect(await hub.admin.client.get(managedClusters, { name })).toBeUndefined();
+  expect(await hub.admin.client.list(works, { namespace: name })).toEqual([]);
+  expect((await registration.events()).join()).toContain('Warning SpokeNotCleaned');
+  expect(await spoke.admin.client.get(kinds.ServiceAccount, { namespace: ADD_ON_NAMESPACE, name: ACCOUNT })).toBeDefined();
+});
