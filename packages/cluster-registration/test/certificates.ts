@@ -1,28 +1,55 @@
-import { randomUUID } from 'node:crypto';
-import { kinds, type Client } from '@quintet/shared-k8s';
-import { execa } from 'execa';
+import { generateKeyPairSync, randomUUID, sign } from 'node:crypto';
+import { Attributes, CertificationRequest, CertificationRequestInfo } from '@peculiar/asn1-csr';
+import { AsnConvert } from '@peculiar/asn1-schema';
+import * as x509 from '@peculiar/asn1-x509';
+import { kinds, type CertificateSigningRequest, type Client } from '@quintet/shared-k8s';
 import { LABEL } from '../src/api/names.ts';
 import { base64, header } from '../src/objects.ts';
 
-const OCM = 'system:open-cluster-management';
+export const OCM = 'system:open-cluster-management';
+const TYPES = { CN: '2.5.4.3', O: '2.5.4.10', OU: '2.5.4.11' };
 
-/** In openssl's notation. Go puts both organisations into one part of the name, as the `+` does. */
-export const agentSubject = (cluster: string, agent = 'agent'): string =>
-  `/O=${OCM}:${cluster}+O=${OCM}:managed-clusters/CN=${OCM}:${cluster}:${agent}`;
+/** Each entry is one part of the name, which may hold several values. */
+export type Subject = [type: keyof typeof TYPES, ...values: string[]][];
 
-/** The spec of a request as an agent makes it. */
-export async function requestSpec(subject: string): Promise<{ request: string; signerName: string; usages: string[] }> {
-  const { stdout } = await execa`openssl req -new -newkey ed25519 -noenc -keyout - -multivalue-rdn -subj ${subject}`;
+export const agentSubject = (cluster: string, agent = 'agent'): Subject => [
+  ['O', `${OCM}:${cluster}`, `${OCM}:managed-clusters`],
+  ['CN', `${OCM}:${cluster}:${agent}`],
+];
+
+/** A signed request in PEM. openssl would refuse an agent's common name as too long. */
+export function requestPEM(subject: Subject): string {
+  const { publicKey, privateKey } = generateKeyPairSync('ed25519');
+  const parts = subject.map(([type, ...values]) =>
+    values.map((utf8String) => new x509.AttributeTypeAndValue({ type: TYPES[type], value: new x509.AttributeValue({ utf8String }) })),
+  );
+  const info = new CertificationRequestInfo({
+    subject: new x509.Name(parts.map((part) => new x509.RelativeDistinguishedName(part))),
+    subjectPKInfo: AsnConvert.parse(publicKey.export({ type: 'spki', format: 'der' }), x509.SubjectPublicKeyInfo),
+    attributes: new Attributes(),
+  });
+  const request = new CertificationRequest({
+    certificationRequestInfo: info,
+    signatureAlgorithm: info.subjectPKInfo.algorithm,
+    signature: new Uint8Array(sign(null, Buffer.from(AsnConvert.serialize(info)), privateKey)).buffer,
+  });
+  const der = Buffer.from(AsnConvert.serialize(request)).toString('base64');
+  return `-----BEGIN CERTIFICATE REQUEST-----\n${der}\n-----END CERTIFICATE REQUEST-----\n`;
+}
+
+/** A request as an agent makes it. */
+export function signingRequest(cluster: string, subject: Subject): CertificateSigningRequest {
+  const metadata = { name: `${cluster}-${randomUUID()}`, labels: { [LABEL.clusterName]: cluster } };
   return {
-    request: base64(`${stdout.slice(stdout.indexOf('-----BEGIN CERTIFICATE REQUEST'))}\n`),
-    signerName: 'kubernetes.io/kube-apiserver-client',
-    usages: ['digital signature', 'key encipherment', 'client auth'],
+    ...header(kinds.CertificateSigningRequest, metadata),
+    spec: {
+      request: base64(requestPEM(subject)),
+      signerName: 'kubernetes.io/kube-apiserver-client',
+      usages: ['digital signature', 'key encipherment', 'client auth'],
+    },
   };
 }
 
-export async function requestCertificate(client: Client, cluster: string, subject: string): Promise<{ name: string }> {
-  const kind = kinds.CertificateSigningRequest;
-  const metadata = { name: `${cluster}-${randomUUID()}`, labels: { [LABEL.clusterName]: cluster } };
-  await client.create(kind, { ...header(kind, metadata), spec: await requestSpec(subject) });
-  return metadata;
+export async function requestCertificate(client: Client, cluster: string, subject: Subject): Promise<{ name: string }> {
+  return (await client.create(kinds.CertificateSigningRequest, signingRequest(cluster, subject))).metadata;
 }
