@@ -3,6 +3,7 @@ apiVersion: singapore.open-cluster-management.io/v1alpha1
 kind: HubConfig
 metadata:
   name: hub
+  namespace: quintet-system
 spec:
   kubeConfigSecretRef:
-    name: hub-kubeconfig
+    name: hub

@@ -10,14 +10,18 @@ const PREFIX = 'system:open-cluster-management:';
 const COMMON_NAME = '2.5.4.3';
 const ORGANISATION = '2.5.4.10';
 /** Exactly one block, so that the signer cannot read another request than the one that was checked. */
-const PEM = /^-----BEGIN CERTIFICATE REQUEST-----\r?\n([A-Za-z0-9+/=\r\n]+)-----END CERTIFICATE REQUEST-----\s*$/;
+const PEM =
+  /^-----BEGIN CERTIFICATE REQUEST-----\r?\n([A-Za-z0-9+/=\r\n]+)-----END CERTIFICATE REQUEST-----\s*$/;
 
 function subjectOf({ spec }: CertificateSigningRequest): { type: string; value: string }[] {
   try {
     const der = Buffer.from(PEM.exec(unbase64(spec.request))?.[1] ?? '', 'base64');
     const { subject } = AsnConvert.parse(der, CertificationRequest).certificationRequestInfo;
     return Array.from(subject).flatMap((part) =>
-      Array.from(part, ({ type, value }) => ({ type, value: value.printableString ?? value.utf8String ?? '' })),
+      Array.from(part, ({ type, value }) => ({
+        type,
+        value: value.printableString ?? value.utf8String ?? '',
+      })),
     );
   } catch {
     return [];
@@ -48,7 +52,10 @@ const isApproved = ({ status }: CertificateSigningRequest): boolean =>
  * The pending requests that make a client certificate for one agent of the cluster, and that this very
  * join `account` made. An account serves the first agent that asks, and no other.
  */
-export function approvable(requests: CertificateSigningRequest[], account: KubeObject): CertificateSigningRequest[] {
+export function approvable(
+  requests: CertificateSigningRequest[],
+  account: KubeObject,
+): CertificateSigningRequest[] {
   const { name, namespace: cluster = '', uid } = account.metadata;
   const made = requests
     .filter(({ spec }) => spec.username === `system:serviceaccount:${cluster}:${name}` && spec.uid === uid)
@@ -70,5 +77,7 @@ export function approvable(requests: CertificateSigningRequest[], account: KubeO
   if (pending.length === 0) return [];
   const served = made.filter(isApproved).map((request) => agentOf(request, cluster));
   const agents = served.length > 0 ? served : [pending[0]?.agent];
-  return pending.filter(({ agent }) => agents.every((other) => other === agent)).map(({ request }) => request);
+  return pending
+    .filter(({ agent }) => agents.every((other) => other === agent))
+    .map(({ request }) => request);
 }

@@ -36,8 +36,10 @@ export function credentialsOf(url: string | undefined, { data }: Secret): Creden
     const fault = url ? 'a URL that is not plain https' : 'no URL';
     return blocked('NoAPIURL', `the cluster reports ${fault}; set spec.apiURL`);
   }
-  if (!TOKEN.test(token)) return blocked('TokenInvalid', "the cluster's token is not one line of token characters");
-  if (!isCertificates(unbase64(ca))) return blocked('TokenInvalid', "the cluster's ca.crt is not PEM certificates");
+  if (!TOKEN.test(token))
+    return blocked('TokenInvalid', "the cluster's token is not one line of token characters");
+  if (!isCertificates(unbase64(ca)))
+    return blocked('TokenInvalid', "the cluster's ca.crt is not PEM certificates");
   return { server, ca, token };
 }
 

@@ -20,7 +20,9 @@ await runOperator({
       .prefault('toolchain.dev.openshift.com/provider=codeready-toolchain')
       .describe('the labels of Namespaces that get a ManagedClusterSet even before they have a cluster'),
     requireAccess: toggle.prefault('false').describe('refuse new clusters that have no spec.access'),
-    unavailableGrace: duration.prefault('5m').describe('how long a deletion waits for a spoke that is unavailable'),
+    unavailableGrace: duration
+      .prefault('5m')
+      .describe('how long a deletion waits for a spoke that is unavailable'),
     hubTimeout: duration
       .refine((ms) => ms > 0, 'must be more than zero')
       .prefault('15s')

@@ -40,10 +40,15 @@ export function exposeState(hubs: Hubs, clusters: Cache<RegisteredCluster>): voi
       metric.inc({ hub: cluster.status?.hubName ?? '', reason: conditionOf(cluster, 'Ready')?.reason ?? '' });
     }
   });
-  gauge('token_expiry_seconds', "Time until a kubeconfig's token expires.", ['namespace', 'name'], (metric) => {
-    for (const { metadata, status } of clusters.list()) {
-      const left = -since(status?.tokenExpirationTimestamp) / 1000;
-      if (!Number.isNaN(left)) metric.set({ namespace: metadata.namespace, name: metadata.name }, left);
-    }
-  });
+  gauge(
+    'token_expiry_seconds',
+    "Time until a kubeconfig's token expires.",
+    ['namespace', 'name'],
+    (metric) => {
+      for (const { metadata, status } of clusters.list()) {
+        const left = -since(status?.tokenExpirationTimestamp) / 1000;
+        if (!Number.isNaN(left)) metric.set({ namespace: metadata.namespace, name: metadata.name }, left);
+      }
+    },
+  );
 }

@@ -12,7 +12,8 @@ export interface Option {
 
 /** The hub that a namespace belongs to already. `pinned` is the one its annotation names. */
 export function homeOf(options: Option[], pinned: string | undefined): string | undefined {
-  const holding = (what: Option['holds']): string | undefined => options.find(({ holds }) => holds === what)?.name;
+  const holding = (what: Option['holds']): string | undefined =>
+    options.find(({ holds }) => holds === what)?.name;
   return pinned || (holding('clusters') ?? holding('set'));
 }
 
@@ -26,6 +27,10 @@ export function place(options: Option[], pinned: string | undefined): string | B
   if (usable.length > 0) {
     return blocked('HubFull', `no room on hub ${usable.map(({ name }) => name).join(' or ')}`);
   }
-  if (allowed.length > 0) return blocked('HubUnavailable', allowed.map(({ unavailable }) => unavailable).join('; '));
-  return blocked('NoHub', home ? `this namespace uses hub ${home}, which has no HubConfig` : 'no HubConfig exists');
+  if (allowed.length > 0)
+    return blocked('HubUnavailable', allowed.map(({ unavailable }) => unavailable).join('; '));
+  return blocked(
+    'NoHub',
+    home ? `this namespace uses hub ${home}, which has no HubConfig` : 'no HubConfig exists',
+  );
 }

@@ -18,7 +18,11 @@ export const isBlocked = (value: unknown): value is Blocked =>
 export const WAITING_FOR_JOIN = blocked('WaitingForJoin', 'run the import command against the cluster');
 
 /** `Ready`: the first thing that stands between the tenant and a working kubeconfig. */
-export function readiness(cluster: { joined: boolean; available: boolean }, joining: Verdict, access: Verdict): Verdict {
+export function readiness(
+  cluster: { joined: boolean; available: boolean },
+  joining: Verdict,
+  access: Verdict,
+): Verdict {
   if (!joining.status && (!cluster.joined || joining.reason === 'HubDenied')) return joining;
   if (!cluster.joined) return WAITING_FOR_JOIN;
   if (!access.status) return access;

@@ -21,11 +21,17 @@ export const agentSubject = (cluster: string, agent = 'agent'): Subject => [
 export function requestPEM(subject: Subject): string {
   const { publicKey, privateKey } = generateKeyPairSync('ed25519');
   const parts = subject.map(([type, ...values]) =>
-    values.map((utf8String) => new x509.AttributeTypeAndValue({ type: TYPES[type], value: new x509.AttributeValue({ utf8String }) })),
+    values.map(
+      (utf8String) =>
+        new x509.AttributeTypeAndValue({ type: TYPES[type], value: new x509.AttributeValue({ utf8String }) }),
+    ),
   );
   const info = new CertificationRequestInfo({
     subject: new x509.Name(parts.map((part) => new x509.RelativeDistinguishedName(part))),
-    subjectPKInfo: AsnConvert.parse(publicKey.export({ type: 'spki', format: 'der' }), x509.SubjectPublicKeyInfo),
+    subjectPKInfo: AsnConvert.parse(
+      publicKey.export({ type: 'spki', format: 'der' }),
+      x509.SubjectPublicKeyInfo,
+    ),
     attributes: new Attributes(),
   });
   const request = new CertificationRequest({
@@ -50,6 +56,10 @@ export function signingRequest(cluster: string, subject: Subject): CertificateSi
   };
 }
 
-export async function requestCertificate(client: Client, cluster: string, subject: Subject): Promise<{ name: string }> {
+export async function requestCertificate(
+  client: Client,
+  cluster: string,
+  subject: Subject,
+): Promise<{ name: string }> {
   return (await client.create(kinds.CertificateSigningRequest, signingRequest(cluster, subject))).metadata;
 }

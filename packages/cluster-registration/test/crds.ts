@@ -42,7 +42,9 @@ export function openCRD(group: string, kind: string, options: Options = {}): Kub
 const ocm = (group: string): string => `${group}.open-cluster-management.io`;
 
 export const CORE_CRDS = [
-  openCRD(ocm('cluster'), 'ManagedCluster', { spec: { leaseDurationSeconds: { type: 'integer', default: 60 } } }),
+  openCRD(ocm('cluster'), 'ManagedCluster', {
+    spec: { leaseDurationSeconds: { type: 'integer', default: 60 } },
+  }),
   openCRD(ocm('cluster'), 'ManagedClusterSet', { versions: ['v1beta2'] }),
   openCRD(ocm('cluster'), 'ManagedClusterSetBinding', { versions: ['v1beta2'], namespaced: true }),
   openCRD(ocm('work'), 'ManifestWork', { namespaced: true }),

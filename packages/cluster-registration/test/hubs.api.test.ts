@@ -51,7 +51,11 @@ const gone = (registration: Registration) => until('the deletion', async () => !
 const withUser = (user) => stringify({ ...parse(far.kubeconfig), users: [{ name: 'quintet', user }] });
 const pinnedTo = async (hub) => {
   const name = await local.namespace();
-  await local.client.patch(kinds.Namespace, { name }, { metadata: { annotations: { [ANNOTATION.hub]: hub } } });
+  await local.client.patch(
+    kinds.Namespace,
+    { name },
+    { metadata: { annotations: { [ANNOTATION.hub]: hub } } },
+  );
   return name;
 };
 
@@ -61,7 +65,9 @@ test('each fault of a HubConfig has its reason, stops no other hub, and mends wi
   await registration.reaches('NoHub');
   const line = await startLine(far.plane.url);
   line.set('cut');
-  const nobody = await far.admin.kubectl(['create', 'serviceaccount', 'nobody']).then(() => far.admin.kubectl(['create', 'token', 'nobody']));
+  const nobody = await far.admin
+    .kubectl(['create', 'serviceaccount', 'nobody'])
+    .then(() => far.admin.kubectl(['create', 'token', 'nobody']));
   const faults = [
     ['InvalidKubeconfig', 'token: s3cret\n\t: ['],
     ['InvalidKubeconfig', withUser({ exec: { command: 'false' } })],
@@ -73,11 +79,16 @@ test('each fault of a HubConfig has its reason, stops no other hub, and mends wi
     ['Unreachable', far.kubeconfig.replace(far.plane.url, line.url)],
     ['APIMissing', await grantHubRights(rig.plane, local)],
   ];
-  await Promise.all(faults.map(([, kubeconfig, spec], index) => configureHub(local, `bad-${index}`, kubeconfig, spec)));
+  await Promise.all(
+    faults.map(([, kubeconfig, spec], index) => configureHub(local, `bad-${index}`, kubeconfig, spec)),
+  );
   const shown = await Promise.all(faults.map(([reason], index) => hubIs(`bad-${index}`, reason)));
   expect(JSON.stringify(shown) + operator.log).not.toContain('s3cret');
   const stray = { namespace: registration.namespace, name: 'stray' };
-  await local.client.create(hubConfig, { ...header(hubConfig, stray), spec: { kubeConfigSecretRef: { name: 'x' } } });
+  await local.client.create(hubConfig, {
+    ...header(hubConfig, stray),
+    spec: { kubeConfigSecretRef: { name: 'x' } },
+  });
   await local.condition(hubConfig, stray, { type: 'Ready', reason: 'WrongNamespace' });
   await registration.reaches('HubUnavailable');
 
@@ -112,27 +123,44 @@ test('a hub registers clusters without the add-on, and picks up APIs as they app
   await installCRDs(local, [openCRD('multicluster.openshift.io', 'MultiClusterEngine')]);
   await local.waitFor(hubConfig, hubName('near'), ({ status }) => status.importMode === 'ImportSecret');
   await registration.reaches('WaitingForImportSecret');
+  expect(await registration.secret('import')).toEqual({});
 });
 
 test('a hub is never overfilled, a namespace keeps to its hub, and a HubConfig outlasts its clusters', async () => {
   operator = await rig.start();
   await configureHub(local, 'm', far.kubeconfig, { maxManagedCluster: 2 });
   const namespace = await local.namespace();
-  const burst = await Promise.all([...'abcdef'].map((name) => Registration.create(local, { namespace, name })));
-  const outcome = async () => (await Promise.all(burst.map((each) => each.get()))).map((each) => each?.status?.conditions?.find(({ type }) => type === 'Ready')?.reason);
-  await expect.poll(async () => (await outcome()).sort()).toEqual([...Array(4).fill('HubFull'), 'WaitingForJoin', 'WaitingForJoin']);
-  expect((await local.waitFor(kinds.Namespace, { name: namespace })).metadata.annotations[ANNOTATION.hub]).toBe('m');
+  const burst = await Promise.all(
+    'abcdef'.split('').map((name) => Registration.create(local, { namespace, name })),
+  );
+  const outcome = async () =>
+    (await Promise.all(burst.map((each) => each.get()))).map(
+      (each) => each?.status?.conditions?.find(({ type }) => type === 'Ready')?.reason,
+    );
+  await expect
+    .poll(async () => (await outcome()).sort())
+    .toEqual([...Array(4).fill('HubFull'), 'WaitingForJoin', 'WaitingForJoin']);
+  expect(
+    (await local.waitFor(kinds.Namespace, { name: namespace })).metadata.annotations[ANNOTATION.hub],
+  ).toBe('m');
 
   await configureHub(local, 'a', near.kubeconfig);
   await hubIs('a', 'Connected');
   expect((await (await Registration.create(local)).status((status) => status.hubName)).hubName).toBe('a');
   await burst[(await outcome()).indexOf('WaitingForJoin')].delete();
-  await expect.poll(async () => (await outcome()).sort()).toEqual([...Array(3).fill('HubFull'), 'WaitingForJoin', 'WaitingForJoin', undefined]);
+  await expect
+    .poll(async () => (await outcome()).sort())
+    .toEqual([...Array(3).fill('HubFull'), 'WaitingForJoin', 'WaitingForJoin', undefined]);
   expect(await far.admin.client.list(managedClusters)).toHaveLength(2);
 
   await local.client.delete(hubConfig, await local.waitFor(hubConfig, hubName('m')));
-  await local.condition(hubConfig, hubName('m'), { type: 'InUse', message: 'RegisteredClusters bound to this hub: 2' });
-  await expect.poll(async () => (await outcome()).filter((reason) => reason === 'HubUnavailable')).toHaveLength(3);
+  await local.condition(hubConfig, hubName('m'), {
+    type: 'InUse',
+    message: 'RegisteredClusters bound to this hub: 2',
+  });
+  await expect
+    .poll(async () => (await outcome()).filter((reason) => reason === 'HubUnavailable'))
+    .toHaveLength(3);
   await Promise.all(burst.map((each) => each.delete()));
   await expect.poll(() => local.client.get(hubConfig, hubName('m'))).toBeUndefined();
   expect(await far.admin.client.list(managedClusters)).toEqual([]);
@@ -146,7 +174,9 @@ test("a silent hub holds no worker, so another hub's clusters go ahead", async (
   await hubIs('far', 'Connected');
   line.set('silent');
   const namespace = await pinnedTo('far');
-  const stuck = await Promise.all([...'abcde'].map((name) => Registration.create(local, { namespace, name })));
+  const stuck = await Promise.all(
+    'abcde'.split('').map((name) => Registration.create(local, { namespace, name })),
+  );
   await Promise.all(stuck.map((each) => each.status((status) => status.hubName)));
   await (await Registration.create(local, { namespace: await pinnedTo('near') })).cluster();
   expect(await far.admin.client.list(managedClusters)).toEqual([]);
@@ -174,12 +204,18 @@ test('a hub that stops answering keeps its finalizers until it is back or abando
 test('clusters of the original operator are adopted only once every hub has been searched', async () => {
   const namespace = await local.namespace();
   const inherit = async (name) => {
-    await local.client.create(registeredCluster, header(registeredCluster, { namespace, name, finalizers: [FINALIZER.cluster] }));
+    await local.client.create(
+      registeredCluster,
+      header(registeredCluster, { namespace, name, finalizers: [FINALIZER.cluster] }),
+    );
     return new Registration(local, namespace, name);
   };
   const leave = async (name, claimant, { set = namespace, joined = false } = {}) => {
     const labels = { [LABEL.name]: claimant, [LABEL.namespace]: namespace, [LABEL.clusterSet]: set };
-    await far.admin.client.create(managedClusters, { ...header(managedClusters, { name, labels }), spec: { hubAcceptsClient: true } });
+    await far.admin.client.create(managedClusters, {
+      ...header(managedClusters, { name, labels }),
+      spec: { hubAcceptsClient: true },
+    });
     if (joined) await far.play.reportAvailable(name, 'True');
   };
   await leave('a-never-joined', 'twice');
@@ -195,15 +231,20 @@ test('clusters of the original operator are adopted only once every hub has been
   await configureHub(local, 'b', far.kubeconfig.replace(far.plane.url, line.url));
   operator = await rig.start();
   await Promise.all([twice, moved, leaving].map((each) => each.reaches('HubUnavailable')));
-  expect(await near.admin.client.list(managedClusters, { labelSelector: `${LABEL.namespace}=${namespace}` })).toEqual([]);
+  expect(
+    await near.admin.client.list(managedClusters, { labelSelector: `${LABEL.namespace}=${namespace}` }),
+  ).toEqual([]);
 
   line.set('open');
   expect(await twice.cluster()).toBe('b-joined');
   await moved.reaches('ManagedClusterConflict');
   await gone(leaving);
-  const names = async () => (await far.admin.client.list(managedClusters)).map(({ metadata }) => metadata.name);
+  const names = async () =>
+    (await far.admin.client.list(managedClusters)).map(({ metadata }) => metadata.name);
   expect(await names()).toEqual(['b-joined', 'c-joined', 'elsewhere']);
-  await expect.poll(async () => (await twice.events()).join()).toMatch(/DuplicateManagedCluster: ManagedCluster c-joined/);
+  await expect
+    .poll(async () => (await twice.events()).join())
+    .toMatch(/DuplicateManagedCluster: ManagedCluster c-joined/);
   await twice.delete();
   await gone(twice);
   expect(await names()).toEqual(['elsewhere']);
@@ -227,7 +268,9 @@ test('200 clusters made while the operator is killed again and again give 200 Ma
     await killAt((now) => now > before);
   }
   operator = await rig.start();
-  await until('every cluster to be bound', async () => (await listed()).every(({ status }) => status?.managedClusterUID));
+  await until('every cluster to be bound', async () =>
+    (await listed()).every(({ status }) => status?.managedClusterUID),
+  );
   const uids = (await far.admin.client.list(managedClusters)).map(({ metadata }) => metadata.uid);
   expect(uids).toHaveLength(200);
   expect(uids.sort()).toEqual((await listed()).map(({ status }) => status.managedClusterUID).sort());

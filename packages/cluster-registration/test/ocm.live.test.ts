@@ -1,38 +1,35 @@
-import { mkdtemp, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { kinds, type Secret } from '@quintet/shared-k8s';
-import { Admin, neighbourBin, startRig, until, type OperatorProcess, type Rig } from '@quintet/test-kit';
+import { neighbourBin, startRig, until, type Admin, type OperatorProcess, type Rig } from '@quintet/test-kit';
 import { execa } from 'execa';
-import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
+import { afterAll, afterEach, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { parse } from 'yaml';
 import { ACCOUNT, ADD_ON_NAMESPACE, ANNOTATION, LABEL } from '../src/api/names.ts';
 import { unbase64 } from '../src/objects.ts';
 import { managedClusters, works } from '../src/ocm/kinds.ts';
 import { agentSubject, requestCertificate } from './certificates.ts';
-import { configureHub, grantHubRights, HUB_USER, OPERATOR } from './hub.ts';
-import { startAgents, startRealHub, startRealSpoke, type Site } from './real-ocm.ts';
+import { configureHub, grantHubRights, HUB_USER, OPERATOR, userOf } from './hub.ts';
+import { startAgents, startRealHub, startSpoke, type Site } from './real-ocm.ts';
 import { Registration } from './tenant.ts';
 
 let rig: Rig;
 let hub: Site;
 let spoke: Site;
 let operator: OperatorProcess;
-let stopAgents: (() => Promise<void>) | undefined;
-const users: Admin[] = [];
+let stopAgents: (() => Promise<unknown>) | undefined;
 
 beforeAll(async () => {
-  [rig, hub, spoke] = await Promise.all([startRig(OPERATOR), startRealHub(), startRealSpoke()]);
+  [rig, hub, spoke] = await Promise.all([startRig(OPERATOR), startRealHub(), startSpoke()]);
   await configureHub(rig.admin, 'hub', await grantHubRights(hub.plane, hub.admin));
   operator = await rig.start({ args: ['--unavailable-grace=3s'] });
 });
 afterEach(() => stopAgents?.());
-afterAll(() => Promise.all([rig?.stop(), hub?.stop(), spoke?.stop(), ...users.map((user) => user.close())]));
+afterAll(() => Promise.all([rig?.stop(), hub?.stop(), spoke?.stop()]));
 
-async function userOf(kubeconfig: string): Promise<Admin> {
-  const file = path.join(await mkdtemp(path.join(rig.plane.dir, 'user-')), 'kubeconfig');
-  await writeFile(file, kubeconfig);
-  users.push(new Admin(file));
-  return users.at(-1) as Admin;
+async function holderOf(kubeconfig: string): Promise<Admin> {
+  const user = await userOf(rig.plane, kubeconfig);
+  onTestFinished(() => user.close());
+  return user;
 }
 
 /** The HTTP status of a request that every valid identity may make. */
@@ -50,8 +47,9 @@ const may = (user: Admin, ...request: string[]): Promise<boolean> =>
 
 async function join(registration: Registration): Promise<{ cluster: string; bootstrap: string }> {
   await registration.reaches('CommandPublished', 'ImportReady');
-  const { clusterName: cluster = '', 'bootstrap-kubeconfig': bootstrap = '' } = await registration.secret('import');
-  stopAgents = await startAgents(spoke, hub, { cluster, bootstrap });
+  const { clusterName: cluster = '', 'bootstrap-kubeconfig': bootstrap = '' } =
+    await registration.secret('import');
+  stopAgents = await startAgents(spoke, hub.plane.systemKubeconfig, { cluster, bootstrap });
   await registration.reaches('Ready');
   return { cluster, bootstrap };
 }
@@ -64,15 +62,20 @@ const bindings = async (): Promise<string[]> =>
 test('a spoke joins unattended, is reached with the rights asked for, and loses them on deletion', async () => {
   const registration = await Registration.create(rig.admin, { spec: { tokenValidity: '10m' } });
   const { cluster, bootstrap } = await join(registration);
-  expect(await registration.status()).toMatchObject({ apiURL: spoke.plane.url, version: { kubernetes: expect.stringMatching(/^v1/) } });
-  const { tokenExpirationTimestamp = '' } = await registration.status((status) => status.tokenExpirationTimestamp);
+  expect(await registration.status()).toMatchObject({
+    apiURL: spoke.plane.url,
+    version: { kubernetes: expect.stringMatching(/^v1/) },
+  });
+  const { tokenExpirationTimestamp = '' } = await registration.status(
+    (status) => status.tokenExpirationTimestamp,
+  );
   expect(Date.parse(tokenExpirationTimestamp)).toBeLessThanOrEqual(Date.now() + 600_000);
   const approvals = (await hub.plane.audit()).filter(({ subresource }) => subresource === 'approval');
   expect(new Set(approvals.map(({ user }) => user))).toEqual(new Set([HUB_USER]));
-  const joiner = await userOf(bootstrap);
+  const joiner = await holderOf(bootstrap);
   await expect.poll(() => answerTo(joiner)).toBe(401);
 
-  const tenant = await userOf(await registration.kubeconfig());
+  const tenant = await holderOf(await registration.kubeconfig());
   expect(await may(tenant, '*', '*', '-A')).toBe(true);
   await spoke.admin.namespace('shop');
   await registration.patch({ spec: { access: { clusterRole: 'view', namespaces: ['shop'] } } });
@@ -87,7 +90,11 @@ test('a spoke joins unattended, is reached with the rights asked for, and loses 
   const tokenName = { namespace: cluster, name: ACCOUNT };
   const before = await hub.admin.waitFor(kinds.Secret, tokenName);
   await hub.admin.client.delete(kinds.Secret, before);
-  const renewed = await hub.admin.waitFor(kinds.Secret, tokenName, (now) => now.metadata.uid !== before.metadata.uid);
+  const renewed = await hub.admin.waitFor(
+    kinds.Secret,
+    tokenName,
+    (now) => now.metadata.uid !== before.metadata.uid,
+  );
   await expect.poll(() => registration.kubeconfig()).toContain(unbase64(renewed.data?.['token']));
   expect(await answerTo(tenant)).toBe(200);
 
@@ -95,7 +102,7 @@ test('a spoke joins unattended, is reached with the rights asked for, and loses 
   await registration.status((status) => status.lastHandledRotate && !status.revokingIdentity);
   await registration.reaches('Ready');
   await expect.poll(() => answerTo(tenant)).toBe(401);
-  const successor = await userOf(await registration.kubeconfig());
+  const successor = await holderOf(await registration.kubeconfig());
   expect(await may(successor, 'list', 'configmaps', '-n', 'shop')).toBe(true);
 
   await registration.delete();
@@ -111,7 +118,7 @@ test('the join identity reaches its own cluster alone, and gets no certificate f
   const [own, other] = await Promise.all([Registration.create(rig.admin), Registration.create(rig.admin)]);
   await own.reaches('CommandPublished', 'ImportReady');
   const [cluster, foreign] = await Promise.all([own.cluster(), other.cluster()]);
-  const { client } = await userOf((await own.secret('import'))['bootstrap-kubeconfig'] ?? '');
+  const { client } = await holderOf((await own.secret('import'))['bootstrap-kubeconfig'] ?? '');
   await expect(client.get(managedClusters, { name: foreign })).rejects.toMatchObject({ code: 403 });
   await expect(client.list(managedClusters)).rejects.toMatchObject({ code: 403 });
   const mine = await hub.admin.waitFor(managedClusters, { name: cluster });
@@ -132,7 +139,9 @@ test('the published clusteradm line installs a klusterlet that joins, and a rebu
   const PATH = `${path.dirname(neighbourBin('clusteradm'))}:${process.env['PATH']}`;
   const env = { PATH, KUBECONFIG: spoke.plane.kubeconfig, HOME: spoke.plane.dir };
   await execa('sh', { input: (await registration.secret('import'))['importCommand'], env });
-  expect(JSON.parse(await spoke.admin.kubectl(['get', 'klusterlet', 'klusterlet', '-o', 'json']))).toMatchObject({
+  expect(
+    JSON.parse(await spoke.admin.kubectl(['get', 'klusterlet', 'klusterlet', '-o', 'json'])),
+  ).toMatchObject({
     spec: { clusterName: cluster },
   });
   const name = { namespace: 'open-cluster-management-agent', name: 'bootstrap-hub-kubeconfig' };
@@ -140,7 +149,7 @@ test('the published clusteradm line installs a klusterlet that joins, and a rebu
   expect(parse(bootstrap)).toMatchObject({
     clusters: [{ cluster: { server: hub.plane.url, 'certificate-authority-data': btoa(hub.plane.ca) } }],
   });
-  stopAgents = await startAgents(spoke, hub, { cluster, bootstrap });
+  stopAgents = await startAgents(spoke, hub.plane.systemKubeconfig, { cluster, bootstrap });
   await registration.reaches('Ready');
 
   await stopAgents();
@@ -164,5 +173,7 @@ test('deletion ends with the spoke stopped', async () => {
   expect(await hub.admin.client.get(managedClusters, { name })).toBeUndefined();
   expect(await hub.admin.client.list(works, { namespace: name })).toEqual([]);
   expect((await registration.events()).join()).toContain('Warning SpokeNotCleaned');
-  expect(await spoke.admin.client.get(kinds.ServiceAccount, { namespace: ADD_ON_NAMESPACE, name: ACCOUNT })).toBeDefined();
+  expect(
+    await spoke.admin.client.get(kinds.ServiceAccount, { namespace: ADD_ON_NAMESPACE, name: ACCOUNT }),
+  ).toBeDefined();
 });

@@ -35,9 +35,14 @@ export class Site {
 
   /** Each program gets a folder of its own under the control plane's, for its log. */
   async run(command: string[], flags: Flags, env: Record<string, string> = {}): Promise<Daemon> {
-    const logs = await mkdtemp(path.join(this.plane.dir, `${command.map((word) => path.basename(word)).join('-')}-`));
+    const logs = await mkdtemp(
+      path.join(this.plane.dir, `${command.map((word) => path.basename(word)).join('-')}-`),
+    );
     const variables = Object.entries({ TMPDIR: logs, ...env }).map(([name, value]) => `${name}=${value}`);
-    const daemon = startDaemon('env', [...variables, ...command, ...toFlags(flags)], { cwd: this.plane.dir, logs });
+    const daemon = startDaemon('env', [...variables, ...command, ...toFlags(flags)], {
+      cwd: this.plane.dir,
+      logs,
+    });
     this.#daemons.push(daemon);
     return daemon;
   }
@@ -82,12 +87,19 @@ async function admitThrough(hub: Site, port: number): Promise<void> {
     const webhook = {
       name: 'clusters.example.test',
       clientConfig: { url, caBundle: btoa(hub.plane.ca) },
-      rules: [{ operations: ['CREATE', 'UPDATE'], apiGroups: [group], apiVersions: [version], resources: [plural] }],
+      rules: [
+        { operations: ['CREATE', 'UPDATE'], apiGroups: [group], apiVersions: [version], resources: [plural] },
+      ],
       admissionReviewVersions: ['v1'],
       sideEffects: 'None',
     };
     const metadata = { name: 'clusters' };
-    const configuration = { apiVersion: 'admissionregistration.k8s.io/v1', kind, metadata, webhooks: [webhook] };
+    const configuration = {
+      apiVersion: 'admissionregistration.k8s.io/v1',
+      kind,
+      metadata,
+      webhooks: [webhook],
+    };
     await hub.admin.kubectl(['apply', '-f', '-'], JSON.stringify(configuration));
   }
 }
@@ -109,7 +121,8 @@ export async function startRealHub(): Promise<Site> {
   return hub;
 }
 
-export async function startRealSpoke(): Promise<Site> {
+/** A cluster that is ready for the agents, and runs none yet. */
+export async function startSpoke(): Promise<Site> {
   const spoke = await startSite('clusterrole-aggregation,garbagecollector');
   await installCRDs(spoke.admin, SPOKE_CRDS);
   await Promise.all([AGENT_NAMESPACE, ADD_ON_NAMESPACE].map((name) => spoke.admin.namespace(name)));
@@ -118,13 +131,13 @@ export async function startRealSpoke(): Promise<Site> {
 
 /**
  * Starts what the klusterlet would deploy, from a bootstrap kubeconfig alone, and then the add-on's agent.
- * With no add-on manager to register it, that agent uses the hub's system identity. Returns how to stop them.
+ * With no add-on manager to register it, that agent uses `hubKubeconfig`. Returns how to stop them.
  */
 export async function startAgents(
   spoke: Site,
-  hub: Site,
+  hubKubeconfig: string,
   { cluster, bootstrap }: { cluster: string; bootstrap: string },
-): Promise<() => Promise<void>> {
+): Promise<() => Promise<unknown>> {
   const folder = await mkdtemp(path.join(spoke.plane.dir, 'agent-'));
   const secret = path.basename(folder).toLowerCase();
   await writeFile(`${folder}.bootstrap`, bootstrap, { mode: 0o600 });
@@ -143,13 +156,12 @@ export async function startAgents(
     ...shared,
     'workload-source-driver': 'kube',
     'workload-source-config': path.join(folder, 'kubeconfig'),
-    'agent-id': secret,
+    'agent-id': 'klusterlet',
   });
-  const { systemKubeconfig } = hub.plane;
   const addOn = await spoke.run(
     [neighbourBin('msa'), 'agent'],
     { 'cluster-name': cluster, 'spoke-kubeconfig': spoke.plane.systemKubeconfig, 'metrics-bind-address': 0 },
-    { KUBECONFIG: systemKubeconfig, HUB_KUBECONFIG: systemKubeconfig, NAMESPACE: ADD_ON_NAMESPACE },
+    { KUBECONFIG: hubKubeconfig, HUB_KUBECONFIG: hubKubeconfig, NAMESPACE: ADD_ON_NAMESPACE },
   );
-  return async () => void (await Promise.all([registration, work, addOn].map((daemon) => daemon.stop())));
+  return () => Promise.all([registration, work, addOn].map((daemon) => daemon.stop()));
 }

@@ -57,7 +57,10 @@ export class StandInHub {
   }
 
   /** Plays the spoke's first report, and its add-on's first token. */
-  async join(cluster: string, url: string | undefined = `https://${cluster}.example.test:6443`): Promise<void> {
+  async join(
+    cluster: string,
+    url: string | undefined = `https://${cluster}.example.test:6443`,
+  ): Promise<void> {
     if (url) await this.reportURL(cluster, url);
     await this.report(cluster, {
       conditions: [condition(JOINED), condition(AVAILABLE)],
@@ -69,7 +72,11 @@ export class StandInHub {
   }
 
   async reportURL(name: string, url: string): Promise<void> {
-    await this.#admin.client.patch(managedClusters, { name }, { spec: { managedClusterClientConfigs: [{ url }] } });
+    await this.#admin.client.patch(
+      managedClusters,
+      { name },
+      { spec: { managedClusterClientConfigs: [{ url }] } },
+    );
   }
 
   async report(name: string, status: object): Promise<void> {
@@ -88,8 +95,17 @@ export class StandInHub {
     const name = { name: ACCOUNT, namespace: cluster };
     const account = await this.#admin.waitFor(accounts, name);
     const { client } = this.#admin;
-    await client.patch(accounts, name, { status: { expirationTimestamp: expires } }, { subresource: 'status' });
-    const metadata = { ...name, labels: { [TOKEN_SECRET_LABEL]: 'true' }, ownerReferences: [ownerReference(account)] };
+    await client.patch(
+      accounts,
+      name,
+      { status: { expirationTimestamp: expires } },
+      { subresource: 'status' },
+    );
+    const metadata = {
+      ...name,
+      labels: { [TOKEN_SECRET_LABEL]: 'true' },
+      ownerReferences: [ownerReference(account)],
+    };
     const data = { token: base64(token), 'ca.crt': base64(ca) };
     await client.apply(kinds.Secret, { ...header(kinds.Secret, metadata), data });
     return token;
@@ -114,7 +130,10 @@ export class StandInHub {
     return this.#admin.close();
   }
 
-  #react<T extends KubeObject>(kind: Kind<T>, act: (object: T, isNew: boolean) => Promise<unknown> | undefined): void {
+  #react<T extends KubeObject>(
+    kind: Kind<T>,
+    act: (object: T, isNew: boolean) => Promise<unknown> | undefined,
+  ): void {
     this.#admin.cluster.watch({ kind }).onChange(({ before, after, origin }) => {
       if (!after || origin === 'write') return;
       act(after, !before)?.catch((error: unknown) => {
@@ -128,10 +147,15 @@ export class StandInHub {
     const { generation } = work.metadata;
     const patch = (body: object, subresource?: string): Promise<unknown> =>
       unless([404, 409, 422], this.#admin.client.patch(works, work.metadata, body, { subresource }));
-    const finalizers = (names: string[]): object => ({ metadata: { uid: work.metadata.uid, finalizers: names } });
-    if (isTerminating(work)) return void (await patch(finalizers([])));
+    const finalizers = (names: string[]): object => ({
+      metadata: { uid: work.metadata.uid, finalizers: names },
+    });
+    if (isTerminating(work)) return patch(finalizers([])).then(() => {});
     if (!hasFinalizer(work, FINALIZER.work)) await patch(finalizers([FINALIZER.work]));
     if (conditionOf(work, 'Applied')?.observedGeneration === generation) return;
-    await patch({ status: { conditions: [{ ...condition('Applied'), observedGeneration: generation }] } }, 'status');
+    await patch(
+      { status: { conditions: [{ ...condition('Applied'), observedGeneration: generation }] } },
+      'status',
+    );
   }
 }

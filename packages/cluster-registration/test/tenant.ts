@@ -31,7 +31,11 @@ export class Registration {
 
   /** The status, once it passes `check`. */
   async status(check: (status: Status) => unknown = () => true): Promise<Status> {
-    const { status } = await this.#local.waitFor(registeredCluster, this, (each) => each.status && check(each.status));
+    const { status } = await this.#local.waitFor(
+      registeredCluster,
+      this,
+      (each) => each.status && check(each.status),
+    );
     return status ?? {};
   }
 

@@ -31,7 +31,7 @@ export async function makeHub(plane: ControlPlane, crds = [...CORE_CRDS, ...ADD_
 }
 
 /** The operator's own cluster, and a hub on another control plane that no HubConfig names yet. */
-export async function startWorld(): Promise<{ rig: Rig; hub: TestHub; stop(): Promise<unknown> }> {
+export async function startWorld(): Promise<{ rig: Rig; hub: TestHub; stop: () => Promise<unknown> }> {
   const [rig, hub] = await Promise.all([startRig(OPERATOR), startControlPlane().then(makeHub)]);
   return { rig, hub, stop: () => hub.close().then(() => Promise.all([rig.stop(), hub.plane.stop()])) };
 }

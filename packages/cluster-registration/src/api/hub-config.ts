@@ -38,7 +38,8 @@ const spec = z
   .superRefine(({ kubeConfigSecretRef: first, kubeconfigSecretRef: second }, context) => {
     const names = new Set([first?.name, second?.name].filter(Boolean));
     const message = names.size === 0 ? 'required' : 'differs from spec.kubeconfigSecretRef.name; keep one';
-    if (names.size !== 1) context.addIssue({ code: 'custom', path: ['kubeConfigSecretRef', 'name'], message });
+    if (names.size !== 1)
+      context.addIssue({ code: 'custom', path: ['kubeConfigSecretRef', 'name'], message });
   })
   .prefault({})
   .describe('How to reach and use the hub.');

@@ -30,7 +30,9 @@ const access = z
       .min(1)
       .max(500)
       .optional()
-      .describe('Namespaces that exist on the spoke. The role is bound in these alone. Default: cluster-wide.'),
+      .describe(
+        'Namespaces that exist on the spoke. The role is bound in these alone. Default: cluster-wide.',
+      ),
   })
   .refine(({ clusterRole, namespaces }) => Boolean(clusterRole ?? namespaces), EMPTY_ACCESS)
   .meta(celRule('has(self.clusterRole) || has(self.namespaces)', EMPTY_ACCESS));
@@ -85,7 +87,9 @@ const status = z
     clusterClaims: z.array(claim).describe('What the spoke says of itself.'),
     accessRequired: z.boolean().describe('Registered under --require-access, so spec.access must stay set.'),
     lastHandledRotate: z.string().describe('The last value of the rotate annotation that was acted on.'),
-    revokingIdentity: z.string().describe('A hash of the identity being revoked, until a new one is published.'),
+    revokingIdentity: z
+      .string()
+      .describe('A hash of the identity being revoked, until a new one is published.'),
     lastHandledRejoin: z.string().describe('The last value of the rejoin annotation that was acted on.'),
     rejoinTimestamp: z.string().describe('When joining was reopened, while it is open.'),
     deletedAddOnUID: z.string().describe('During deletion, the add-on that was deleted.'),

@@ -56,7 +56,10 @@ export interface HubCaches {
 }
 
 /** Starts a watch. `clusterOf` names the ManagedCluster that an object belongs to. */
-export type Follow = <T extends KubeObject>(source: Source<T>, clusterOf?: (object: T) => string) => Watched<T>;
+export type Follow = <T extends KubeObject>(
+  source: Source<T>,
+  clusterOf?: (object: T) => string,
+) => Watched<T>;
 
 export const claimantOf = (cluster: KubeObject): string =>
   keyOf({ namespace: labelOf(cluster, LABEL.namespace), name: labelOf(cluster, LABEL.name) ?? '' });
@@ -93,7 +96,8 @@ export function followHub(follow: Follow, served: Served, { importMode }: HubSpe
     kind: kinds.Secret,
     labelSelector: IMPORT_SECRET_LABEL,
     metadataOnly: true,
-    transform: (secret) => (secret.metadata.name === importName(namespaceOf(secret)) ? slim(secret) : undefined),
+    transform: (secret) =>
+      secret.metadata.name === importName(namespaceOf(secret)) ? slim(secret) : undefined,
   };
   return {
     clusters: follow<ManagedCluster>(
@@ -108,7 +112,10 @@ export function followHub(follow: Follow, served: Served, { importMode }: HubSpe
       ownName,
     ),
     sets: follow({ kind: clusterSets }),
-    namespaces: follow({ kind: kinds.Namespace, metadataOnly: true, transform: (each) => slim(each, [LABEL.clusterName]) }, ownName),
+    namespaces: follow(
+      { kind: kinds.Namespace, metadataOnly: true, transform: (each) => slim(each, [LABEL.clusterName]) },
+      ownName,
+    ),
     works: follow<Work>({
       kind: works,
       ...named(ACCOUNT),
@@ -123,14 +130,21 @@ export function followHub(follow: Follow, served: Served, { importMode }: HubSpe
       follow<AddOn>({
         kind: served.addOn,
         ...named(ADD_ON),
-        transform: (addOn) => ({ ...slim(addOn), spec: addOn.spec, status: { namespace: addOn.status?.namespace } }),
+        transform: (addOn) => ({
+          ...slim(addOn),
+          spec: addOn.spec,
+          status: { namespace: addOn.status?.namespace },
+        }),
       }),
     accounts:
       served.account &&
       follow<Account>({
         kind: served.account,
         ...named(ACCOUNT),
-        transform: (account) => ({ ...account, status: { expirationTimestamp: account.status?.expirationTimestamp } }),
+        transform: (account) => ({
+          ...account,
+          status: { expirationTimestamp: account.status?.expirationTimestamp },
+        }),
       }),
     imports: importMode === 'Clusteradm' ? undefined : follow(imports),
     join: served.mode === 'Clusteradm' ? followJoin(follow) : undefined,

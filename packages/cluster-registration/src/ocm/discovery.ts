@@ -26,12 +26,16 @@ export const definitions: Source = {
   kind: kinds.CustomResourceDefinition,
   metadataOnly: true,
   transform: (crd) =>
-    /\.(open-cluster-management|multicluster\.openshift)\.io$/.test(crd.metadata.name) ? slim(crd) : undefined,
+    /\.(open-cluster-management|multicluster\.openshift)\.io$/.test(crd.metadata.name)
+      ? slim(crd)
+      : undefined,
 };
 
 /** Throws `APIMissing` for a server that is no hub. */
 export async function discover(client: Client, importMode: HubSpec['importMode']): Promise<Served> {
-  const firstServed = async <T extends KubeObject>(versions: readonly Kind<T>[]): Promise<Kind<T> | undefined> => {
+  const firstServed = async <T extends KubeObject>(
+    versions: readonly Kind<T>[],
+  ): Promise<Kind<T> | undefined> => {
     for (const kind of versions) if (await client.discover(kind.apiVersion, kind.kind)) return kind;
     return undefined;
   };
@@ -43,7 +47,8 @@ export async function discover(client: Client, importMode: HubSpec['importMode']
     Promise.all(required.map((kind) => firstServed([kind]))),
   ]);
   const missing = required.find((kind) => !found.includes(kind));
-  if (missing) throw new Failure('APIMissing', `the hub does not serve ${missing.kind} ${missing.apiVersion}`);
+  if (missing)
+    throw new Failure('APIMissing', `the hub does not serve ${missing.kind} ${missing.apiVersion}`);
   const detected = groups.some(({ name }) => ENGINE_GROUPS.includes(name)) ? 'ImportSecret' : 'Clusteradm';
   return { mode: importMode === 'Auto' ? detected : importMode, addOn, account };
 }

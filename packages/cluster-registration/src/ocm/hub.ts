@@ -15,8 +15,8 @@ function explain(error: unknown): Failure {
   if (hasCode(error, 401)) return new Failure('Unauthorized', "the hub refuses the kubeconfig's credentials");
   if (hasCode(error, 403)) return new Failure('Forbidden', messageOf(error));
   if (hasCode(error, 404)) return new Failure('APIMissing', messageOf(error));
-  const { code } = error as { code?: unknown };
-  return new Failure('Unreachable', `cannot reach the hub: ${String(code ?? messageOf(error))}`);
+  const { code } = error as { code?: string };
+  return new Failure('Unreachable', `cannot reach the hub: ${code ?? messageOf(error)}`);
 }
 
 /** One version of a HubConfig: it keeps a session open until it is closed. */
@@ -73,7 +73,9 @@ export class Hub {
       }
       signal.removeEventListener('abort', end);
       end();
-      await sleep(Math.min(MIN_RETRY_MS * 2 ** failures, MAX_RETRY_MS), undefined, { signal }).catch(() => {});
+      await sleep(Math.min(MIN_RETRY_MS * 2 ** failures, MAX_RETRY_MS), undefined, { signal }).catch(
+        () => {},
+      );
     }
   }
 }

@@ -1,11 +1,5 @@
 import { EventEmitter } from 'node:events';
-import {
-  Failure,
-  fingerprint,
-  type Cache,
-  type Cluster,
-  type Secret,
-} from '@quintet/shared-k8s';
+import { Failure, fingerprint, type Cache, type Cluster, type Secret } from '@quintet/shared-k8s';
 import { hubConfig, secretNameOf, type HubConfig } from '../api/hub-config.ts';
 import { isTerminating } from '../objects.ts';
 import { endpointOf } from './endpoint.ts';

@@ -3,7 +3,9 @@ import type { Status } from '../api/registered-cluster.ts';
 
 export interface ManagedCluster extends KubeObject {
   spec?: { hubAcceptsClient?: boolean; managedClusterClientConfigs?: { url?: string }[] };
-  status?: Pick<Status, 'version' | 'capacity' | 'allocatable' | 'clusterClaims'> & { conditions?: Condition[] };
+  status?: Pick<Status, 'version' | 'capacity' | 'allocatable' | 'clusterClaims'> & {
+    conditions?: Condition[];
+  };
 }
 
 export interface ClusterSet extends KubeObject {
@@ -48,5 +50,6 @@ export const accountVersions = [
   kindOf<Account>('authentication', 'v1alpha1', 'ManagedServiceAccount'),
 ] as const;
 
-export const IMPORT_SECRET_LABEL = 'managedcluster-import-controller.open-cluster-management.io/import-secret';
+export const IMPORT_SECRET_LABEL =
+  'managedcluster-import-controller.open-cluster-management.io/import-secret';
 export const TOKEN_SECRET_LABEL = 'authentication.open-cluster-management.io/is-managed-serviceaccount';

@@ -33,7 +33,10 @@ export class Visit {
       signal: pass.signal,
       onFailure: (error) => {
         // Watches stay open to a hub that has frozen or has revoked the credentials.
-        if (hasCode(error, 401) || (error instanceof Error && 'code' in error && !(error instanceof ApiError))) {
+        if (
+          hasCode(error, 401) ||
+          (error instanceof Error && 'code' in error && !(error instanceof ApiError))
+        ) {
           session.end(error);
         }
       },
@@ -75,7 +78,9 @@ export class Visit {
     const wanted = { ...object, metadata: { ...object.metadata, annotations } };
     const live = cache.get(object.metadata);
     const current = live && annotationOf(live, ANNOTATION.applied) === hash && !hasDrifted(wanted, live);
-    return live && (current || isTerminating(live)) ? live : this.call((client) => client.apply(kind, wanted));
+    return live && (current || isTerminating(live))
+      ? live
+      : this.call((client) => client.apply(kind, wanted));
   }
 
   /** Asks for this very object's deletion, unless that has been done. */

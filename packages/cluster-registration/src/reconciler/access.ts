@@ -40,7 +40,9 @@ function unapplied(live: Work): Blocked | undefined {
 
 async function ensureGrant({ pass, hub }: Bound, owner: Account, addOn: AddOn): Promise<Blocked | undefined> {
   const namespace = addOn.status?.namespace || addOn.spec?.installNamespace || ADD_ON_NAMESPACE;
-  return unapplied(await hub.ensure(hub.caches.works, work(pass.resource, owner, grant(pass.spec, namespace))));
+  return unapplied(
+    await hub.ensure(hub.caches.works, work(pass.resource, owner, grant(pass.spec, namespace))),
+  );
 }
 
 async function publish({ pass, cluster }: Bound, credentials: Credentials, owner: Account): Promise<void> {
@@ -54,7 +56,8 @@ async function publish({ pass, cluster }: Bound, credentials: Credentials, owner
     tokenExpirationTimestamp: owner.status?.expirationTimestamp,
     revokingIdentity: undefined,
   });
-  if (!status?.clusterSecretRef) observeSince(timeToKubeconfig, conditionOf(cluster, JOINED)?.lastTransitionTime);
+  if (!status?.clusterSecretRef)
+    observeSince(timeToKubeconfig, conditionOf(cluster, JOINED)?.lastTransitionTime);
   if (action !== 'unchanged') report.event('Normal', 'KubeconfigPublished', `wrote Secret ${name}`);
   if (spec.outputs?.argoCD) await children.apply(argoSecret(metadata, spec, credentials));
 }
@@ -68,7 +71,8 @@ async function deliver(bound: Bound, owner: Account, waiting: Blocked | undefine
   const credentials = token
     ? credentialsOf(pass.spec.apiURL ?? reportedURL(cluster), token)
     : blocked('WaitingForToken', 'the cluster has not reported a token');
-  if (isBlocked(credentials)) return { verdict: expiry(pass, status?.tokenExpirationTimestamp) ?? credentials };
+  if (isBlocked(credentials))
+    return { verdict: expiry(pass, status?.tokenExpirationTimestamp) ?? credentials };
   await publish(bound, credentials, owner);
   const published = done('KubeconfigPublished', 'the kubeconfig is current');
   return { verdict: expiry(pass, owner.status?.expirationTimestamp) ?? waiting ?? published, credentials };
@@ -79,12 +83,15 @@ export async function ensureAccess(bound: Bound): Promise<Access> {
   const { pass, hub, cluster } = bound;
   const { name } = cluster.metadata;
   const { addOns, accounts, namespaces } = hub.caches;
-  const surplus = !pass.spec.outputs?.argoCD && pass.children.cached(kinds.Secret, argoName(pass.resource.metadata.name));
+  const surplus =
+    !pass.spec.outputs?.argoCD && pass.children.cached(kinds.Secret, argoName(pass.resource.metadata.name));
   if (surplus) await pass.client.delete(kinds.Secret, surplus);
 
   if (!addOns || !accounts) {
     const kind = addOns ? 'ManagedServiceAccount' : 'ManagedClusterAddOn';
-    return { verdict: blocked('AddOnMissing', `the hub does not serve ${kind}; install managed-serviceaccount`) };
+    return {
+      verdict: blocked('AddOnMissing', `the hub does not serve ${kind}; install managed-serviceaccount`),
+    };
   }
   if (!namespaces.cache.get(name)) return { verdict: WAITING_FOR_JOIN };
   const revoking = await revoke(bound, accounts);

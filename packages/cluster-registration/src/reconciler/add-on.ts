@@ -14,7 +14,10 @@ const MAX_WAIT_MS = 300_000;
 const creations = new Map<string | undefined, { count: number; next: number; forget: NodeJS.Timeout }>();
 
 /** The add-on as it is, or a new one. A hub that keeps deleting it is asked ever less often. */
-export async function ensureAddOn({ pass, hub, cluster }: Bound, { kind, cache }: Watched<AddOn>): Promise<AddOn | Blocked> {
+export async function ensureAddOn(
+  { pass, hub, cluster }: Bound,
+  { kind, cache }: Watched<AddOn>,
+): Promise<AddOn | Blocked> {
   const { name, uid } = cluster.metadata;
   const live = cache.get({ namespace: name, name: ADD_ON });
   const missing = blocked('AddOnMissing', `something on the hub keeps deleting the add-on ${ADD_ON}`);
@@ -28,7 +31,8 @@ export async function ensureAddOn({ pass, hub, cluster }: Bound, { kind, cache }
   const created = await hub.create(kind, wanted);
   if (!created) return wanted;
   const count = (recent?.count ?? 0) + 1;
-  const waitMs = count < FREE_ATTEMPTS ? 0 : Math.min(FIRST_WAIT_MS * 2 ** (count - FREE_ATTEMPTS), MAX_WAIT_MS);
+  const waitMs =
+    count < FREE_ATTEMPTS ? 0 : Math.min(FIRST_WAIT_MS * 2 ** (count - FREE_ATTEMPTS), MAX_WAIT_MS);
   clearTimeout(recent?.forget);
   const forget = setTimeout(() => creations.delete(uid), waitMs + 60_000).unref();
   creations.set(uid, { count, next: performance.now() + waitMs, forget });

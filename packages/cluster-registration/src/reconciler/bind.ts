@@ -27,7 +27,11 @@ async function adopt(pass: ClusterPass, { hubs }: Context, best: Claim, extras: 
     const title = `ManagedCluster ${cluster.metadata.name} on hub ${name}`;
     const hub = await visit(pass, hubs, name);
     if (isTrue(cluster, JOINED) || isBlocked(hub)) {
-      pass.report.event('Warning', 'DuplicateManagedCluster', `${title} also names this cluster; it is left alone`);
+      pass.report.event(
+        'Warning',
+        'DuplicateManagedCluster',
+        `${title} also names this cluster; it is left alone`,
+      );
       continue;
     }
     await hub.delete(hub.caches.clusters.kind, cluster);
@@ -36,7 +40,11 @@ async function adopt(pass: ClusterPass, { hubs }: Context, best: Claim, extras: 
   }
   await pin(pass, namespaceOf(pass.resource), best.hub);
   await bindTo(pass, best);
-  pass.report.event('Normal', 'Adopted', `adopted ManagedCluster ${best.cluster.metadata.name} on hub ${best.hub}`);
+  pass.report.event(
+    'Normal',
+    'Adopted',
+    `adopted ManagedCluster ${best.cluster.metadata.name} on hub ${best.hub}`,
+  );
 }
 
 async function register(pass: ClusterPass, context: Context): Promise<Blocked | undefined> {

@@ -31,7 +31,11 @@ function render(_spec: Spec, metadata: Metadata): KubeObject[] {
   return [importPointer(metadata)];
 }
 
-function followHubs({ hubs }: Context, clusters: Cache<RegisteredCluster>, wake: (all: KubeObject[]) => void): void {
+function followHubs(
+  { hubs }: Context,
+  clusters: Cache<RegisteredCluster>,
+  wake: (all: KubeObject[]) => void,
+): void {
   const unplaced = (): RegisteredCluster[] => clusters.find('hub', '');
   hubs.on('state', (hub) => wake([...clusters.find('hub', hub), ...unplaced()]));
   hubs.on('change', (hub, { object, cluster, exists }) => {
@@ -52,7 +56,10 @@ function followHubs({ hubs }: Context, clusters: Cache<RegisteredCluster>, wake:
 }
 
 /** `share` is given the cache of RegisteredClusters as the controller starts. */
-export function clusterController(context: Context, share: (clusters: Cache<RegisteredCluster>) => void): ControllerDefinition {
+export function clusterController(
+  context: Context,
+  share: (clusters: Cache<RegisteredCluster>) => void,
+): ControllerDefinition {
   return defineController({
     resource: registeredCluster,
     indexes: clusterIndexes,

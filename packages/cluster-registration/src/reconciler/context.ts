@@ -51,5 +51,8 @@ export const clusterIndexes = {
 };
 
 /** The RegisteredClusters whose status names this ManagedCluster. */
-export const boundTo = (clusters: Cache<RegisteredCluster>, hub: string, cluster: string): RegisteredCluster[] =>
-  clusters.find('bound', `${hub}/${cluster}`);
+export const boundTo = (
+  clusters: Cache<RegisteredCluster>,
+  hub: string,
+  cluster: string,
+): RegisteredCluster[] => clusters.find('bound', `${hub}/${cluster}`);

@@ -35,7 +35,11 @@ async function cleanUp(pass: ClusterPass, context: Context): Promise<Blocked | u
 export async function finalize(pass: ClusterPass, context: Context): Promise<boolean> {
   const abandon = annotationOf(pass.resource, ANNOTATION.abandon) ?? 'false';
   if (abandon === 'true') {
-    pass.report.event('Warning', 'Abandoned', 'released with no cleanup; the hub and the cluster keep their objects');
+    pass.report.event(
+      'Warning',
+      'Abandoned',
+      'released with no cleanup; the hub and the cluster keep their objects',
+    );
     return true;
   }
   if (abandon !== 'false') {

@@ -65,7 +65,10 @@ async function reconcile(pass: HubPass, context: Context, clusters: Cache<Regist
 }
 
 /** `clusters` gives the cache of RegisteredClusters, whose controller must start first. */
-export function hubController(context: Context, clusters: () => Cache<RegisteredCluster>): ControllerDefinition {
+export function hubController(
+  context: Context,
+  clusters: () => Cache<RegisteredCluster>,
+): ControllerDefinition {
   const { hubs } = context;
   const kubeconfigs: Source<Secret> = {
     kind: kinds.Secret,
@@ -82,7 +85,8 @@ export function hubController(context: Context, clusters: () => Cache<Registered
       finalize: (pass) => Promise.resolve(!reportUse(pass, context, clusters())),
     },
     triggers: ({ wake, resources, cluster }) => {
-      if (!hubs.namespace) throw new Error('set the environment variable POD_NAMESPACE: it holds the HubConfigs');
+      if (!hubs.namespace)
+        throw new Error('set the environment variable POD_NAMESPACE: it holds the HubConfigs');
       let timer: NodeJS.Timeout | undefined;
       const wakeAll = (): void => {
         timer = undefined;

@@ -25,14 +25,17 @@ export interface Offer {
 
 /** Mode ImportSecret: a command that installs what the hub's Secret holds. */
 export function offerImport(hub: Visit, { metadata }: KubeObject): Offer {
-  const invalid = (cause: string): Blocked => blocked('ImportSecretInvalid', `the hub's Secret ${metadata.name} ${cause}`);
+  const invalid = (cause: string): Blocked =>
+    blocked('ImportSecretInvalid', `the hub's Secret ${metadata.name} ${cause}`);
   return {
     source: [metadata.uid, metadata.resourceVersion],
     issue: async () => {
       const { data = {} } = (await hub.read(kinds.Secret, metadata)) ?? {};
-      const filled = (key: string): string | undefined => (unbase64(data[key]).trim() ? data[key] : undefined);
+      const filled = (key: string): string | undefined =>
+        unbase64(data[key]).trim() ? data[key] : undefined;
       const [crds, objects] = [filled('crds.yaml') ?? filled('crdsv1.yaml'), filled('import.yaml')];
-      if (!crds || !objects) return invalid(`has nothing under ${crds ? 'import.yaml' : 'crds.yaml or crdsv1.yaml'}`);
+      if (!crds || !objects)
+        return invalid(`has nothing under ${crds ? 'import.yaml' : 'crds.yaml or crdsv1.yaml'}`);
       const importCommand = applyCommand(crds, objects);
       if (importCommand.length > MAX_COMMAND) return invalid('is too large for a command');
       const expiresAt = z.iso.datetime({ offset: true }).safeParse(unbase64(data['expiration']).trim()).data;
@@ -63,7 +66,10 @@ function standing(pass: ClusterPass, source: string): Issue | undefined {
 }
 
 /** Keeps an offer's command in the import Secret. `fresh` says that this pass wrote it. */
-export async function publish(pass: ClusterPass, offer: Offer): Promise<(Issue & { fresh: boolean }) | Blocked> {
+export async function publish(
+  pass: ClusterPass,
+  offer: Offer,
+): Promise<(Issue & { fresh: boolean }) | Blocked> {
   const source = fingerprint(offer.source);
   const kept = standing(pass, source);
   const issue = kept ?? (await offer.issue());

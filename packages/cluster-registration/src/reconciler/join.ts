@@ -29,7 +29,8 @@ async function ensureIdentity({ pass, hub, cluster }: Bound, join: JoinCaches): 
   const { account, role, binding } = joinIdentity(cluster, attempt);
   const before = join.accounts.cache.get(account.metadata);
   // An identity serves one agent, so a further attempt needs a new one.
-  if (attempt && annotationOf(before, ANNOTATION.rejoin) !== attempt) await hub.delete(join.accounts.kind, before);
+  if (attempt && annotationOf(before, ANNOTATION.rejoin) !== attempt)
+    await hub.delete(join.accounts.kind, before);
   const [live] = await Promise.all([
     hub.ensure(join.accounts, account),
     // The hub lets the operator bind only a role that it can see.
@@ -38,12 +39,22 @@ async function ensureIdentity({ pass, hub, cluster }: Bound, join: JoinCaches): 
   return live;
 }
 
-async function approve({ pass, hub, cluster }: Bound, { requests }: JoinCaches, account: KubeObject): Promise<void> {
+async function approve(
+  { pass, hub, cluster }: Bound,
+  { requests }: JoinCaches,
+  account: KubeObject,
+): Promise<void> {
   const message = 'requested by the join identity of this cluster';
   const status = { conditions: [{ type: 'Approved', status: 'True', reason: 'RegisteredCluster', message }] };
   for (const request of approvable(requests.cache.find('cluster', cluster.metadata.name), account)) {
-    await hub.call((client) => client.update(requests.kind, { ...request, status }, { subresource: 'approval' }));
-    pass.report.event('Normal', 'CertificateApproved', `approved the agent's request ${request.metadata.name}`);
+    await hub.call((client) =>
+      client.update(requests.kind, { ...request, status }, { subresource: 'approval' }),
+    );
+    pass.report.event(
+      'Normal',
+      'CertificateApproved',
+      `approved the agent's request ${request.metadata.name}`,
+    );
   }
 }
 
@@ -53,7 +64,11 @@ export async function offerJoin(bound: Bound, join: JoinCaches): Promise<Offer |
   const { name } = cluster.metadata;
   const { spec, endpoint } = hub.session;
   const { server, ca } = endpoint;
-  if (!ca) return blocked('HubUnavailable', `the kubeconfig of hub ${hub.session.name} has no certificate authority`);
+  if (!ca)
+    return blocked(
+      'HubUnavailable',
+      `the kubeconfig of hub ${hub.session.name} has no certificate authority`,
+    );
   if (!hub.caches.namespaces.cache.get(name)) {
     return blocked('WaitingForImportSecret', `the hub has not created namespace ${name} yet`);
   }
@@ -62,8 +77,13 @@ export async function offerJoin(bound: Bound, join: JoinCaches): Promise<Offer |
   return {
     source: [account.metadata.uid, server, ca, spec.joinTokenValidity],
     issue: async () => {
-      const request = { spec: { expirationSeconds: Math.floor(duration.parse(spec.joinTokenValidity) / 1000) } };
-      type Reply = { spec: { expirationSeconds: number }; status: { token: string; expirationTimestamp: string } };
+      const request = {
+        spec: { expirationSeconds: Math.floor(duration.parse(spec.joinTokenValidity) / 1000) },
+      };
+      type Reply = {
+        spec: { expirationSeconds: number };
+        status: { token: string; expirationTimestamp: string };
+      };
       const granted = await hub.call((client) =>
         client.post<Reply>(kinds.ServiceAccount, account.metadata, 'token', request),
       );

@@ -10,7 +10,10 @@ import type { Bound } from './context.ts';
 import { offerImport, publish, type Offer } from './import-secret.ts';
 import { offerJoin, voidJoinIdentity } from './join.ts';
 
-const HAS_JOINED = done('Joined', `the cluster has joined; to join it again, set the annotation ${ANNOTATION.rejoin}`);
+const HAS_JOINED = done(
+  'Joined',
+  `the cluster has joined; to join it again, set the annotation ${ANNOTATION.rejoin}`,
+);
 
 /**
  * Whether a new value of the rejoin annotation holds joining open. `Joined` stays true for a rebuilt spoke,
@@ -21,7 +24,8 @@ function isReopened({ pass, hub, cluster }: Bound): boolean {
   const lastHandledRejoin = annotationOf(pass.resource, ANNOTATION.rejoin) || status.lastHandledRejoin;
   const opened = lastHandledRejoin === status.lastHandledRejoin ? status.rejoinTimestamp : timestamp();
   const available = conditionOf(cluster, AVAILABLE);
-  const isBack = available?.status === 'True' && Date.parse(available.lastTransitionTime ?? '') > Date.parse(opened ?? '');
+  const isBack =
+    available?.status === 'True' && Date.parse(available.lastTransitionTime ?? '') > Date.parse(opened ?? '');
   const leftMs = duration.parse(hub.session.spec.joinTokenValidity) - since(opened);
   const open = isTrue(cluster, JOINED) && !isBack && leftMs > 0;
   pass.report.status({ lastHandledRejoin, rejoinTimestamp: open ? opened : undefined });
@@ -46,9 +50,13 @@ async function withdraw({ pass }: Bound, verdict: Verdict): Promise<Verdict> {
   const { resource, children, client, report } = pass;
   const name = importName(resource.metadata.name);
   const live = children.cached(kinds.Secret, name);
-  if (verdict.status) await children.apply(importSecret(resource.metadata, { importCommand: refusal(verdict.message) }));
+  if (verdict.status)
+    await children.apply(importSecret(resource.metadata, { importCommand: refusal(verdict.message) }));
   else if (live) await client.delete(kinds.Secret, live);
-  report.status({ importCommandRef: verdict.status ? { name } : undefined, importExpirationTimestamp: undefined });
+  report.status({
+    importCommandRef: verdict.status ? { name } : undefined,
+    importExpirationTimestamp: undefined,
+  });
   return verdict;
 }
 
@@ -59,7 +67,10 @@ async function keepCommand(bound: Bound): Promise<Verdict> {
   const reopened = isReopened(bound);
   if (denied || (isTrue(cluster, JOINED) && !reopened)) {
     await voidJoinIdentity(hub, cluster.metadata.name);
-    return withdraw(bound, denied ? blocked('HubDenied', 'the hub does not accept this cluster') : HAS_JOINED);
+    return withdraw(
+      bound,
+      denied ? blocked('HubDenied', 'the hub does not accept this cluster') : HAS_JOINED,
+    );
   }
   const offer = await offerOf(bound);
   const issue = isBlocked(offer) ? offer : await publish(pass, offer);

@@ -42,14 +42,21 @@ async function forgetLost(pass: ClusterPass, hub: Visit, name: string, isNameFre
     revokingIdentity: undefined,
     rejoinTimestamp: undefined,
   });
-  pass.report.event('Warning', 'ManagedClusterLost', `ManagedCluster ${name} was deleted on the hub; join again`);
+  pass.report.event(
+    'Warning',
+    'ManagedClusterLost',
+    `ManagedCluster ${name} was deleted on the hub; join again`,
+  );
 }
 
 async function create(pass: ClusterPass, hub: Visit, name: string): Promise<ManagedCluster | Blocked> {
   const installation = installationOf(pass);
   const conflict = await ensureSet(hub, namespaceOf(pass.resource), { installation, adopt: false });
   if (conflict) return conflict;
-  const created = await hub.create(hub.caches.clusters.kind, managedCluster(name, pass.resource, installation));
+  const created = await hub.create(
+    hub.caches.clusters.kind,
+    managedCluster(name, pass.resource, installation),
+  );
   if (!created) throw new StaleView(`ManagedCluster ${name} is not cached yet`);
   pass.report.event('Normal', 'Registered', `created ManagedCluster ${name} on hub ${hub.session.name}`);
   return sanitise(created);

@@ -44,7 +44,9 @@ async function locate(pass: ClusterPass, context: Context): Promise<Bound | Bloc
   if (unbound) return unbound;
   const { resource } = pass;
   if (!hasFinalizer(resource, FINALIZER.cluster)) {
-    await pass.patch({ metadata: { finalizers: [...(resource.metadata.finalizers ?? []), FINALIZER.cluster] } });
+    await pass.patch({
+      metadata: { finalizers: [...(resource.metadata.finalizers ?? []), FINALIZER.cluster] },
+    });
   }
   const hub = await visit(pass, context.hubs, resource.status?.hubName ?? '');
   if (isBlocked(hub)) return hub;
@@ -85,7 +87,9 @@ export async function reconcile(pass: ClusterPass, context: Context): Promise<vo
   const errors: unknown[] = [];
   const failed = (error: unknown): Blocked | undefined => {
     errors.push(error);
-    return error instanceof Failure && error.reason === 'NameConflict' ? blocked(error.reason, error.message) : undefined;
+    return error instanceof Failure && error.reason === 'NameConflict'
+      ? blocked(error.reason, error.message)
+      : undefined;
   };
   const [joining, access] = await Promise.all([
     ensureJoining(bound).catch(failed),
@@ -99,7 +103,10 @@ export async function reconcile(pass: ClusterPass, context: Context): Promise<vo
     ImportReady: joining,
     AccessReady: access.verdict,
     ClusterProfileReady: profile,
-    Ready: joining && access.verdict && errors.length === 0 ? readiness({ joined, available }, joining, access.verdict) : undefined,
+    Ready:
+      joining && access.verdict && errors.length === 0
+        ? readiness({ joined, available }, joining, access.verdict)
+        : undefined,
   });
   if (errors.length > 0) throw errors[0];
 }

@@ -1,4 +1,10 @@
-import { defineController, Failure, type Client, type ControllerDefinition, type Kind } from '@quintet/shared-k8s';
+import {
+  defineController,
+  Failure,
+  type Client,
+  type ControllerDefinition,
+  type Kind,
+} from '@quintet/shared-k8s';
 import { clusterRegistrar } from '../api/cluster-registrar.ts';
 import { FINALIZER } from '../api/names.ts';
 import { byAge, hasFinalizer } from '../objects.ts';
@@ -12,12 +18,20 @@ const clusterKind = (apiVersion: string, kind: string): Kind => ({
 
 /** What a ClusterRegistrar used to install. With nothing behind them, they refuse every update of a cluster. */
 const LEFTOVERS = {
-  'cluster-registration-webhook-service': clusterKind('admissionregistration.k8s.io/v1', 'ValidatingWebhookConfiguration'),
-  'v1alpha1.admission.singapore.open-cluster-management.io': clusterKind('apiregistration.k8s.io/v1', 'APIService'),
+  'cluster-registration-webhook-service': clusterKind(
+    'admissionregistration.k8s.io/v1',
+    'ValidatingWebhookConfiguration',
+  ),
+  'v1alpha1.admission.singapore.open-cluster-management.io': clusterKind(
+    'apiregistration.k8s.io/v1',
+    'APIService',
+  ),
 };
 
 async function findLeftovers(client: Client): Promise<string[]> {
-  const found = await Promise.all(Object.entries(LEFTOVERS).map(([name, kind]) => client.get(kind, { name })));
+  const found = await Promise.all(
+    Object.entries(LEFTOVERS).map(([name, kind]) => client.get(kind, { name })),
+  );
   return found.flatMap((object) => (object ? `${object.kind} ${object.metadata.name}` : []));
 }
 
@@ -41,7 +55,8 @@ export const registrarController: ControllerDefinition = defineController({
       if (!before || !after) for (const { metadata } of resources.list()) wake(metadata.name);
     });
     findLeftovers(cluster.client).then(
-      (found) => found.forEach((each) => log.warn(`delete ${each}: the original operator's webhook blocks updates`)),
+      (found) =>
+        found.forEach((each) => log.warn(`delete ${each}: the original operator's webhook blocks updates`)),
       (error: unknown) => log.warn({ err: error }, "could not look for the original operator's webhook"),
     );
   },

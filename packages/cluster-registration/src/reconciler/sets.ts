@@ -31,7 +31,8 @@ export async function ensureSet(
   }
   const wanted = clusterSet(name, installation);
   if (!set) await hub.create(kind, wanted);
-  else if (adopt || labelOf(set, LABEL.namespace) === name) await hub.label(kind, set, wanted.metadata.labels ?? {});
+  else if (adopt || labelOf(set, LABEL.namespace) === name)
+    await hub.label(kind, set, wanted.metadata.labels ?? {});
   return undefined;
 }
 
@@ -42,7 +43,8 @@ async function sweep(pass: HubPass, hub: Visit, clusters: Cache<RegisteredCluste
   const orphans = sets.cache.list().filter((set) => {
     const { name } = set.metadata;
     const namespace = pass.cache(namespaces).get(name);
-    const isOurs = labelOf(set, LABEL.installation) === installation && labelOf(set, LABEL.namespace) === name;
+    const isOurs =
+      labelOf(set, LABEL.installation) === installation && labelOf(set, LABEL.namespace) === name;
     return (
       isOurs &&
       (!namespace || isTerminating(namespace)) &&

@@ -53,7 +53,11 @@ export function search(pass: ClusterPass, hubs: Hubs): Sifted & { unsearched: Bl
 }
 
 /** Clusters on their way to the hub count too, or a burst would overfill it. */
-function isFull({ name, spec, caches }: Session, { reservations }: Context, clusters: Cache<RegisteredCluster>): boolean {
+function isFull(
+  { name, spec, caches }: Session,
+  { reservations }: Context,
+  clusters: Cache<RegisteredCluster>,
+): boolean {
   if (spec.maxManagedCluster === undefined) return false;
   const { cache } = caches.clusters;
   const coming = new Set([

@@ -27,7 +27,12 @@ async function releaseWorks(hub: Visit, namespace: string): Promise<void> {
 }
 
 /** Removes the work, the account and the add-on in turn. Returns the first that lingers, if told to `wait`. */
-async function removeAccess(pass: ClusterPass, hub: Visit, namespace: string, wait: boolean): Promise<KubeObject | undefined> {
+async function removeAccess(
+  pass: ClusterPass,
+  hub: Visit,
+  namespace: string,
+  wait: boolean,
+): Promise<KubeObject | undefined> {
   const { works, accounts, addOns } = hub.caches;
   const lingers = async (watched: Watched, object: KubeObject | undefined): Promise<boolean> => {
     if (wait) return !(await hub.remove(watched, object));
@@ -51,7 +56,11 @@ async function removeAccess(pass: ClusterPass, hub: Visit, namespace: string, wa
  * Removes the ManagedCluster in the status and all that hangs on it. Returns what is awaited, or undefined
  * once all is gone. A spoke that never joined is not waited for, nor one that is away after `graceMs`.
  */
-export async function tearDown(pass: ClusterPass, hub: Visit, graceMs: number): Promise<KubeObject | undefined> {
+export async function tearDown(
+  pass: ClusterPass,
+  hub: Visit,
+  graceMs: number,
+): Promise<KubeObject | undefined> {
   const { resource, report } = pass;
   const name = resource.status?.managedClusterName ?? '';
   const { clusters } = hub.caches;

@@ -47,5 +47,9 @@ export function profileStatus(cluster: ManagedCluster): NonNullable<ClusterProfi
     message: available?.message ?? '',
     lastTransitionTime: available?.lastTransitionTime ?? cluster.metadata.creationTimestamp,
   };
-  return { version: cluster.status?.version, properties: cluster.status?.clusterClaims, conditions: [health] };
+  return {
+    version: cluster.status?.version,
+    properties: cluster.status?.clusterClaims,
+    conditions: [health],
+  };
 }

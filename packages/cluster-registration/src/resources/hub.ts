@@ -62,7 +62,11 @@ export function grant({ access }: Spec, accountNamespace: string): KubeObject[] 
     subjects: [{ kind: 'ServiceAccount', name: ACCOUNT, namespace: accountNamespace }],
   };
   const bindings = namespaces
-    ? [...new Set(namespaces)].map((namespace) => ({ ...binding, kind: 'RoleBinding', metadata: { name, namespace } }))
+    ? [...new Set(namespaces)].map((namespace) => ({
+        ...binding,
+        kind: 'RoleBinding',
+        metadata: { name, namespace },
+      }))
     : [{ ...binding, kind: 'ClusterRoleBinding', metadata: { name } }];
   const rules = [{ apiGroups: ['*'], resources: ['*'], verbs: ['*'] }];
   const role = { apiVersion, kind: 'ClusterRole', metadata: { name }, rules };

@@ -25,7 +25,11 @@ export function joinIdentity(cluster: KubeObject, attempt: string): JoinIdentity
   const subject = { name: joinAccountName(name), namespace: name };
   const role = { ...shared, name: joinRoleName(name) };
   return {
-    account: header(kinds.ServiceAccount, { ...shared, ...subject, annotations: { [ANNOTATION.rejoin]: attempt } }),
+    account: header(kinds.ServiceAccount, {
+      ...shared,
+      ...subject,
+      annotations: { [ANNOTATION.rejoin]: attempt },
+    }),
     role: {
       ...header(kinds.ClusterRole, role),
       rules: [

@@ -27,7 +27,11 @@ export function kubeconfig(name: string, { server, ca, token }: Credentials): st
 export const kubeconfigSecret = ({ name, namespace }: Metadata, credentials: Credentials): Secret =>
   secret({ name: kubeconfigName(name), namespace }, { kubeconfig: kubeconfig(name, credentials) });
 
-export function argoSecret({ name, namespace }: Metadata, { access }: Spec, credentials: Credentials): Secret {
+export function argoSecret(
+  { name, namespace }: Metadata,
+  { access }: Spec,
+  credentials: Credentials,
+): Secret {
   const { server, ca, token } = credentials;
   return secret(
     { name: argoName(name), namespace, labels: { 'argocd.argoproj.io/secret-type': 'cluster' } },
