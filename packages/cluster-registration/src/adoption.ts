@@ -23,6 +23,9 @@ export function clusterName({ metadata }: RegisteredCluster, lostUID = ''): stri
   return `registered-cluster-${hash.slice(0, 10)}`;
 }
 
+/** A status that someone has edited must not make the hub adopt a namespace such as kube-system. */
+export const isClusterName = (name: string): boolean => /^registered-cluster-[0-9a-f]{10}$/.test(name);
+
 const isInSetOf = (cluster: ManagedCluster, { metadata }: RegisteredCluster): boolean =>
   labelOf(cluster, LABEL.clusterSet) === metadata.namespace;
 

@@ -20,16 +20,20 @@ const OWN_CONDITIONS = new Set([
 
 /** The most conditions, claims or resource names that are kept of one cluster. */
 const MAX_ENTRIES = 200;
+const MAX_TEXT = 1024;
 
 const condition = z.object({
   type: z.string().min(1).max(316),
   status: z.enum(['True', 'False', 'Unknown']),
-  reason: z.string().max(1024).optional(),
-  message: z.string().optional(),
+  reason: z.string().max(MAX_TEXT).optional(),
+  message: z
+    .string()
+    .transform((message) => message.slice(0, MAX_TEXT))
+    .optional(),
   lastTransitionTime: z.iso.datetime({ offset: true }).optional(),
 });
 const amount = z.tuple([z.string().max(316), quantity]);
-const text = z.string().min(1).max(1024);
+const text = z.string().min(1).max(MAX_TEXT);
 
 function valid<T>(schema: z.ZodType<T>, entries: unknown): T[] | undefined {
   const all: unknown[] = Array.isArray(entries) ? entries.slice(0, MAX_ENTRIES) : [];

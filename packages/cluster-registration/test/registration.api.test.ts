@@ -223,6 +223,22 @@ describe('registering', () => {
     for (const name of ['unmanaged', cluster]) expect(await onHub(managedClusters, { name })).toBeDefined();
   });
 
+  test("an edited status gives no one another's cluster, or a hub namespace", async () => {
+    const [{ registration }, other] = await Promise.all([pending(), joined()]);
+    for (const managedClusterName of [other.cluster, 'kube-system']) {
+      const status = { managedClusterName, managedClusterUID: null };
+      await operator.idle();
+      await local.client.patch(registeredCluster, registration, { status }, { subresource: 'status' });
+      await expect
+        .poll(async () => (await registration.reaches('ManagedClusterConflict')).message)
+        .toContain(managedClusterName);
+    }
+    expect([await registration.kubeconfig(), await onHub(managedClusters, { name: 'kube-system' })]).toEqual([
+      '',
+      undefined,
+    ]);
+  });
+
   test('a ManagedCluster deleted on the hub takes the kubeconfig with it and is replaced', async () => {
     const { registration, cluster } = await joined({ spec: { outputs: { argoCD: true } } });
     await deleteOn(hub.admin, managedClusters, { name: cluster });
@@ -294,6 +310,31 @@ test('the oldest ClusterRegistrar is not required, and any other is a duplicate'
   expect(await local.client.get(clusterRegistrar, { name: 'a' })).toBeUndefined();
 });
 
+test('a join token is renewed at 80% of its lifetime, and a leftover webhook is pointed out', async () => {
+  const { registration } = await pending();
+  const first = await registration.secret('import');
+  const commandAfter = async (hours: number) => {
+    await operator.stop();
+    const clock = `const now = Date.now; Date.now = () => now() + ${hours * 3_600_000};`;
+    await startOperator({
+      env: { NODE_OPTIONS: `--import=data:text/javascript,${encodeURIComponent(clock)}` },
+    });
+    await registration.annotate('reconcile.fluxcd.io/requestedAt', String(hours));
+    await registration.status((status) => status.lastHandledReconcileAt === String(hours));
+    return registration.secret('import');
+  };
+  expect(await commandAfter(19)).toEqual(first);
+  const metadata = { name: 'cluster-registration-webhook-service' };
+  const webhook = {
+    apiVersion: 'admissionregistration.k8s.io/v1',
+    kind: 'ValidatingWebhookConfiguration',
+    metadata,
+  };
+  await local.kubectl(['create', '-f', '-'], JSON.stringify(webhook));
+  expect((await commandAfter(20)).importCommand).not.toBe(first.importCommand);
+  await expect.poll(() => operator.log).toContain(`delete ${webhook.kind} ${metadata.name}`);
+});
+
 test('a restart checks every cluster and writes nothing, and --require-access binds new clusters alone', async () => {
   const [ready, waiting] = await Promise.all([joined(), pending()]);
   const writes = async () =>
@@ -308,7 +349,7 @@ test('a restart checks every cluster and writes nothing, and --require-access bi
   await operator.idle();
   await operator.stop();
   const before = await writes();
-  await startOperator('--require-access');
+  await startOperator({ args: ['--require-access'] });
   const count = (await local.client.list(registeredCluster)).length;
   await until(
     'every pass',

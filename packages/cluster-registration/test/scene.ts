@@ -1,5 +1,5 @@
-import { until, type Admin, type OperatorProcess, type Rig } from '@quintet/test-kit';
-import { afterAll, beforeAll, onTestFinished, test } from 'vitest';
+import { until, type Admin, type OperatorProcess, type ProcessOptions, type Rig } from '@quintet/test-kit';
+import { afterAll, beforeAll, onTestFinished } from 'vitest';
 import { ACCOUNT } from '../src/api/names.ts';
 import { addOnVersions, managedClusters } from '../src/ocm/kinds.ts';
 import { configureHub, userOf } from './hub.ts';
@@ -15,8 +15,8 @@ export let local: Admin;
 export let operator: OperatorProcess;
 let stop: () => Promise<unknown>;
 
-export async function startOperator(...args: string[]) {
-  operator = await rig.start({ args: [...ARGS, ...args] });
+export async function startOperator({ args = [], env }: ProcessOptions = {}) {
+  operator = await rig.start({ args: [...ARGS, ...args], env });
 }
 
 /** Gives a test file one operator with one stand-in hub, in the variables above. */

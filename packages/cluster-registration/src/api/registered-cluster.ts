@@ -61,7 +61,7 @@ const spec = z
   .prefault({})
   .describe('How the cluster is reached once it has joined. Every field is optional and may change.');
 
-export const quantity = z.union([z.int(), z.string()]);
+export const quantity = z.union([z.int(), z.string().max(64)]);
 export const claim = z.object({
   name: z.string().min(1).max(253).describe('What is claimed.'),
   value: z.string().min(1).max(1024).describe('Its value.'),

@@ -53,7 +53,7 @@ async function register(pass: ClusterPass, context: Context): Promise<Blocked | 
   const accessRequired = (context.flags.requireAccess && !isInherited(resource)) || undefined;
   checkAccess(pass, accessRequired);
   const options = optionsFor(namespace, installationOf(pass), context, resources);
-  const hubName = place(options, pinOf(pass, namespace));
+  const hubName = place(options, resource.status?.hubName ?? pinOf(pass, namespace));
   if (isBlocked(hubName)) return hubName;
   const uid = resource.metadata.uid ?? '';
   context.reservations.set(uid, hubName);

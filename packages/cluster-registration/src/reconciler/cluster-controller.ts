@@ -66,6 +66,8 @@ export function clusterController(
     owns: [kinds.Secret, kinds.ConfigMap],
     render,
     reconcile: (pass) => reconcile(pass, context),
+    // Each request has its own deadline, but in a large burst a pass queues behind the hub's rate limit.
+    timeoutMs: 600_000,
     finalizer: {
       name: FINALIZER.cluster,
       // The reconciler adds it once the hub is stored: before that, it would mark the original's clusters.

@@ -12,8 +12,8 @@ import { tearDown } from './teardown.ts';
 /** What still stands in the way. Duplicates are bound one after another, and go as the first did. */
 async function cleanUp(pass: ClusterPass, context: Context): Promise<Blocked | undefined> {
   const { hubs, flags } = context;
-  const { hubName } = pass.resource.status ?? {};
-  if (hubName) {
+  const { hubName, managedClusterName } = pass.resource.status ?? {};
+  if (hubName && managedClusterName) {
     const hub = await visit(pass, hubs, hubName);
     if (isBlocked(hub)) return hub;
     const awaited = await tearDown(pass, hub, flags.unavailableGrace);

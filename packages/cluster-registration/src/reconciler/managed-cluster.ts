@@ -1,5 +1,5 @@
 import { Failure, kinds, StaleView } from '@quintet/shared-k8s';
-import { clusterName, isBound } from '../adoption.ts';
+import { clusterName, isBound, isClusterName } from '../adoption.ts';
 import { argoName, kubeconfigName } from '../api/names.ts';
 import type { ClusterPass, Status } from '../api/registered-cluster.ts';
 import { mirroredConditions, mirroredFields, sanitise } from '../mirror.ts';
@@ -73,8 +73,8 @@ export async function ensureCluster(pass: ClusterPass, hub: Visit): Promise<Mana
       : cached;
   }
   if (!uid) {
-    return cached
-      ? blocked('ManagedClusterConflict', `ManagedCluster ${name} exists in another set`)
+    return cached || !isClusterName(name)
+      ? blocked('ManagedClusterConflict', `status.managedClusterName: ${name} is not this cluster's to use`)
       : create(pass, hub, name);
   }
   const live = await hub.read(kind, { name });

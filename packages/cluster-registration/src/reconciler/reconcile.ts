@@ -40,7 +40,7 @@ function flagDuplicate({ resource, resources, report }: ClusterPass, clusterID: 
 }
 
 async function locate(pass: ClusterPass, context: Context): Promise<Bound | Blocked> {
-  const unbound = pass.resource.status?.hubName ? undefined : await bind(pass, context);
+  const unbound = pass.resource.status?.managedClusterName ? undefined : await bind(pass, context);
   if (unbound) return unbound;
   const { resource } = pass;
   if (!hasFinalizer(resource, FINALIZER.cluster)) {

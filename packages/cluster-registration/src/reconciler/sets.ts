@@ -7,7 +7,7 @@ import type { ClusterSet } from '../ocm/kinds.ts';
 import type { Visit } from '../ocm/visit.ts';
 import { homeOf, place } from '../placement.ts';
 import { clusterSet } from '../resources/hub.ts';
-import { blocked, isBlocked, type Blocked } from '../verdict.ts';
+import { blocked, type Blocked } from '../verdict.ts';
 import { installationOf, namespaces, type Context } from './context.ts';
 import { optionsFor, pin, pinOf, settle } from './survey.ts';
 
@@ -77,11 +77,8 @@ export async function tendSets(
     if (!pinOf(pass, name)) await settle(pass, context.hubs, context.hubs.names());
     const pinned = pinOf(pass, name);
     const options = pinned ? [] : optionsFor(name, installation, context, clusters);
-    const home = homeOf(options, pinned);
-    // A hub that is down may hold the workspace's clusters, and the annotation would outlast the outage.
-    if (!home && options.some(({ unavailable }) => unavailable)) return;
-    const chosen = home ?? place(options, undefined);
-    if (isBlocked(chosen) || chosen !== hub.session.name) return;
+    const chosen = homeOf(options, pinned) ?? place(options, undefined);
+    if (chosen !== hub.session.name) return;
     await pin(pass, name, chosen);
     await ensureSet(hub, name, { installation, adopt: true });
   };

@@ -81,7 +81,11 @@ export function optionsFor(
   return hubs.names().map((name): Option => {
     const session = sessionOf(hubs, name);
     const placed = clusters.find('placed', `${name}/${namespace}`).length > 0 ? 'clusters' : undefined;
-    if (isBlocked(session)) return { name, unavailable: session.message, full: false, holds: placed };
+    if (isBlocked(session)) {
+      // Until it has been searched, it may be the hub of the namespace's inherited clusters.
+      const suspected = clusters.find('namespace', namespace).some(isInherited) ? 'set' : undefined;
+      return { name, unavailable: session.message, full: false, holds: placed ?? suspected };
+    }
     const { sets, clusters: managed } = session.caches;
     const members = managed.cache
       .find('set', namespace)
