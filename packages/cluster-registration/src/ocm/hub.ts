@@ -25,7 +25,6 @@ export class Hub {
   state: HubState | undefined;
   readonly #onState: () => void;
   readonly #closed = new AbortController();
-  #next = Promise.withResolvers<void>();
 
   /** A hub that is given a failure never connects. */
   constructor(target: SessionOptions | Failure, onState: () => void) {
@@ -34,22 +33,15 @@ export class Hub {
     else void this.#run(target);
   }
 
-  /** Resolves once `state` is known, or the hub is closed. */
-  async settled(): Promise<void> {
-    while (!this.state && !this.#closed.signal.aborted) await this.#next.promise;
-  }
-
   close(): void {
     this.#closed.abort();
-    this.#next.resolve();
   }
 
   #enter(state: HubState): void {
     if (this.#closed.signal.aborted) return;
     const before = this.state;
     this.state = state;
-    this.#next.resolve();
-    this.#next = Promise.withResolvers();
+
     const same = before instanceof Failure && state instanceof Failure && before.reason === state.reason;
     if (!same) this.#onState();
   }

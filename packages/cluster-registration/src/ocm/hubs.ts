@@ -1,5 +1,5 @@
 import { EventEmitter } from 'node:events';
-import { Failure, fingerprint, type Cache, type Cluster, type Secret } from '@quintet/shared-k8s';
+import { Failure, fingerprint, StaleView, type Cache, type Cluster, type Secret } from '@quintet/shared-k8s';
 import { hubConfig, secretNameOf, type HubConfig } from '../api/hub-config.ts';
 import { isTerminating } from '../objects.ts';
 import { endpointOf } from './endpoint.ts';
@@ -71,11 +71,10 @@ export class Hubs extends EventEmitter<Events> {
     return this.#entries.get(name)?.closing ?? false;
   }
 
-  /** Resolves once none of these hubs is connecting. `wait` wraps any waiting that takes. */
-  async settled(names: string[], wait: (task: () => Promise<void>) => Promise<void>): Promise<void> {
-    const connecting = (): Hub | undefined =>
-      names.map((name) => this.#entries.get(name)?.hub).find((hub) => hub && !hub.state);
-    for (let hub = connecting(); hub; hub = connecting()) await wait(hub.settled.bind(hub));
+  /** Ends a pass, with nothing reported, while one of these hubs is connecting. The event `state` follows. */
+  requireSettled(names = this.names()): void {
+    const connecting = names.find((name) => this.#entries.has(name) && !this.state(name));
+    if (connecting) throw new StaleView(`hub ${connecting} is connecting`);
   }
 
   #update(local: Cluster, config: HubConfig, secrets: Cache<Secret>): void {

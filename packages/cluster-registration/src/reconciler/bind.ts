@@ -5,7 +5,7 @@ import { isTerminating, isTrue, namespaceOf } from '../objects.ts';
 import { place } from '../placement.ts';
 import { blocked, isBlocked, type Blocked } from '../verdict.ts';
 import { installationOf, namespaces, type Context } from './context.ts';
-import { isInherited, optionsFor, pin, pinOf, search, settle, visit } from './survey.ts';
+import { isInherited, optionsFor, pin, pinOf, search, visit } from './survey.ts';
 import { deleteNamespace } from './teardown.ts';
 
 /** Throws for a cluster that must say what its kubeconfig may do, and does not. */
@@ -25,7 +25,7 @@ export const bindTo = (pass: ClusterPass, { hub, cluster }: Claim): Promise<void
 async function adopt(pass: ClusterPass, { hubs }: Context, best: Claim, extras: Claim[]): Promise<void> {
   for (const { hub: name, cluster } of extras) {
     const title = `ManagedCluster ${cluster.metadata.name} on hub ${name}`;
-    const hub = await visit(pass, hubs, name);
+    const hub = visit(pass, hubs, name);
     if (isTrue(cluster, JOINED) || isBlocked(hub)) {
       pass.report.event(
         'Warning',
@@ -73,7 +73,7 @@ export async function bind(pass: ClusterPass, context: Context): Promise<Blocked
   if (!pass.cache(namespaces).get(namespace)) throw new StaleView(`namespace ${namespace} is not cached yet`);
   const inherited = isInherited(pass.resource);
   const pinned = pinOf(pass, namespace);
-  await settle(pass, hubs, pinned && !inherited ? [pinned] : hubs.names());
+  hubs.requireSettled(pinned && !inherited ? [pinned] : hubs.names());
 
   const { own, conflict, unsearched } = search(pass, hubs);
   const [best, ...extras] = own.filter(({ cluster }) => !isTerminating(cluster));

@@ -6,7 +6,7 @@ import { blocked, isBlocked, type Blocked } from '../verdict.ts';
 import { bindTo } from './bind.ts';
 import type { Context } from './context.ts';
 import { state } from './reconcile.ts';
-import { isInherited, search, settle, visit } from './survey.ts';
+import { isInherited, search, visit } from './survey.ts';
 import { tearDown } from './teardown.ts';
 
 /** What still stands in the way. Duplicates are bound one after another, and go as the first did. */
@@ -14,11 +14,11 @@ async function cleanUp(pass: ClusterPass, context: Context): Promise<Blocked | u
   const { hubs, flags } = context;
   const { hubName, managedClusterName } = pass.resource.status ?? {};
   if (hubName && managedClusterName) {
-    const hub = await visit(pass, hubs, hubName);
+    const hub = visit(pass, hubs, hubName);
     if (isBlocked(hub)) return hub;
     const awaited = await tearDown(pass, hub, flags.unavailableGrace);
     if (awaited) return blocked('Deleting', `waiting for ${awaited.kind} ${awaited.metadata.name} to go`);
-  } else await settle(pass, hubs, hubs.names());
+  } else hubs.requireSettled();
 
   const { own, conflict, unsearched } = search(pass, hubs);
   if (isInherited(pass.resource) && unsearched) return unsearched;

@@ -17,7 +17,6 @@ import { clusterSets, managedClusters } from '../ocm/kinds.ts';
 import { Visit } from '../ocm/visit.ts';
 import { namespaces, type Context } from './context.ts';
 import { tendSets } from './sets.ts';
-import { settle } from './survey.ts';
 
 /** A burst of registrations changes the count of clusters once. */
 const DEBOUNCE_MS = 500;
@@ -45,7 +44,7 @@ async function reconcile(pass: HubPass, context: Context, clusters: Cache<Regist
     const message = `metadata.namespace: only HubConfigs in ${hubs.namespace} count`;
     throw new Failure('WrongNamespace', message, { terminal: true });
   }
-  await settle(pass, hubs, [name]);
+  hubs.requireSettled([name]);
   reportUse(pass, context, clusters);
   const { importMode } = pass.spec;
   const state = hubs.state(name);

@@ -48,7 +48,7 @@ async function locate(pass: ClusterPass, context: Context): Promise<Bound | Bloc
       metadata: { finalizers: [...(resource.metadata.finalizers ?? []), FINALIZER.cluster] },
     });
   }
-  const hub = await visit(pass, context.hubs, resource.status?.hubName ?? '');
+  const hub = visit(pass, context.hubs, resource.status?.hubName ?? '');
   if (isBlocked(hub)) return hub;
   const cluster = await ensureCluster(pass, hub);
   return isBlocked(cluster) ? cluster : { pass, hub, cluster };

@@ -9,7 +9,7 @@ import { homeOf, place } from '../placement.ts';
 import { clusterSet } from '../resources/hub.ts';
 import { blocked, type Blocked } from '../verdict.ts';
 import { installationOf, namespaces, type Context } from './context.ts';
-import { optionsFor, pin, pinOf, settle } from './survey.ts';
+import { optionsFor, pin, pinOf } from './survey.ts';
 
 const isSelectorSet = (name: string, set: ClusterSet | undefined): boolean =>
   name === 'global' || set?.spec?.clusterSelector?.selectorType === 'LabelSelector';
@@ -74,8 +74,8 @@ export async function tendSets(
     .filter((workspace) => !isTerminating(workspace))
     .map(({ metadata }) => metadata.name);
   const tend = async (name: string): Promise<void> => {
-    if (!pinOf(pass, name)) await settle(pass, context.hubs, context.hubs.names());
     const pinned = pinOf(pass, name);
+    if (!pinned) context.hubs.requireSettled();
     const options = pinned ? [] : optionsFor(name, installation, context, clusters);
     const chosen = homeOf(options, pinned) ?? place(options, undefined);
     if (chosen !== hub.session.name) return;

@@ -20,12 +20,8 @@ export function sessionOf(hubs: Hubs, name: string): Session | Blocked {
   return blocked('HubUnavailable', `hub ${name} is unavailable (${state?.reason ?? 'Connecting'})`);
 }
 
-/** Waits until none of these hubs is connecting. */
-export const settle = (pass: AnyPass, hubs: Hubs, names: string[]): Promise<void> =>
-  hubs.settled(names, (task) => pass.outside(task));
-
-export async function visit(pass: AnyPass, hubs: Hubs, name: string): Promise<Visit | Blocked> {
-  await settle(pass, hubs, [name]);
+export function visit(pass: AnyPass, hubs: Hubs, name: string): Visit | Blocked {
+  hubs.requireSettled([name]);
   const session = sessionOf(hubs, name);
   return isBlocked(session) ? session : new Visit(pass, session);
 }
