@@ -350,12 +350,8 @@ test('a restart checks every cluster and writes nothing, and --require-access bi
   await operator.stop();
   const before = await writes();
   await startOperator({ args: ['--require-access'] });
-  const count = (await local.client.list(registeredCluster)).length;
-  await until(
-    'every pass',
-    async () =>
-      (await operator.metric('controller_runtime_reconcile_total{controller="registeredcluster"')) >= count,
-  );
+
+  await until('the hub', async () => (await operator.metric('cluster_registration_hub_up')) === 1);
   await operator.idle();
   expect(await writes()).toEqual(before);
 

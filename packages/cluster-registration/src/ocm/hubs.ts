@@ -17,6 +17,7 @@ export interface HubsOptions {
 interface Events {
   /** A hub came, went, began to be deleted, or changed state. */
   state: [hub: string];
+  room: [key: string];
   change: [hub: string, change: Parameters<SessionOptions['onChange']>[0]];
 }
 
@@ -90,8 +91,17 @@ export class Hubs extends EventEmitter<Events> {
     const target = (): SessionOptions | Failure => {
       if (!spec) return new Failure('InvalidSpec', 'the HubConfig is not valid');
       const onChange: SessionOptions['onChange'] = (change) => this.emit('change', name, change);
+      const onRoom = (key: string): boolean => this.emit('room', key);
       try {
-        return { name, spec, endpoint: endpointOf(spec, secret, trusted), local, timeoutMs, onChange };
+        return {
+          name,
+          spec,
+          endpoint: endpointOf(spec, secret, trusted),
+          local,
+          timeoutMs,
+          onChange,
+          onRoom,
+        };
       } catch (error) {
         return error as Failure;
       }

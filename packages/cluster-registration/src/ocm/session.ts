@@ -2,6 +2,7 @@ import { fingerprint, type Client, type Cluster, type KubeObject } from '@quinte
 import type { HubSpec } from '../api/hub-config.ts';
 import { namespaceOf } from '../objects.ts';
 import { followHub, type Follow, type HubCaches } from './caches.ts';
+import { Crowd } from './crowd.ts';
 import { definitions, discover, type Served } from './discovery.ts';
 import type { Endpoint } from './endpoint.ts';
 
@@ -16,6 +17,7 @@ export interface Session {
   served: Served;
   caches: HubCaches;
   client: Client;
+  crowd: Crowd;
   /** Aborts when the session is over. Its reason is the error that ended it, if any. */
   ended: AbortSignal;
   end(cause?: unknown): void;
@@ -27,6 +29,8 @@ export interface SessionOptions {
   endpoint: Endpoint;
   local: Cluster;
   timeoutMs: number;
+  /** Told the key of a resource whose pass the crowd turned away, once there is room. */
+  onRoom: (key: string) => void;
   /** Told of each change that others make after the first list. `cluster` is the ManagedCluster it concerns. */
   onChange: (change: { object: KubeObject; cluster: string; exists: boolean }) => void;
 }
@@ -78,7 +82,17 @@ export async function openSession(options: SessionOptions, control: AbortControl
     const served = await found;
     const caches = followHub(follow, served, spec);
     await hub.synced();
-    return { name, spec, endpoint, served, caches, client: hub.client, ended, end };
+    return {
+      name,
+      spec,
+      endpoint,
+      served,
+      caches,
+      client: hub.client,
+      crowd: new Crowd(options.onRoom),
+      ended,
+      end,
+    };
   };
   return Promise.race([connect(), failed.promise]);
 }

@@ -4,6 +4,7 @@ import {
   fingerprint,
   hasCode,
   hasDrifted,
+  keyOf,
   StaleView,
   unless,
   type Client,
@@ -16,16 +17,18 @@ import { annotationOf, isTerminating } from '../objects.ts';
 import type { HubCaches, Watched } from './caches.ts';
 import type { Session } from './session.ts';
 
+export type Visitor = Pick<Pass, 'resource' | 'outside' | 'signal'>;
 type Name = Parameters<Client['get']>[1];
 
 /** One pass's dealings with one hub. No request holds a worker, so a slow hub delays only its own clusters. */
 export class Visit {
   readonly session: Session;
   readonly caches: HubCaches;
-  readonly #pass: Pick<Pass, 'outside'>;
+  readonly #pass: Visitor;
   readonly #client: Client;
+  #admitted = false;
 
-  constructor(pass: Pick<Pass, 'outside' | 'signal'>, session: Session) {
+  constructor(pass: Visitor, session: Session) {
     this.session = session;
     this.caches = session.caches;
     this.#pass = pass;
@@ -43,10 +46,12 @@ export class Visit {
     });
   }
 
-  call<T>(request: (client: Client) => Promise<T>): Promise<T> {
-    const { name, ended } = this.session;
+  async call<T>(request: (client: Client) => Promise<T>): Promise<T> {
+    const { name, ended, crowd } = this.session;
+    this.#admitted ||= crowd.admits(keyOf(this.#pass.resource.metadata));
+    if (!this.#admitted) throw new StaleView(`hub ${name} is busy`);
     return this.#pass.outside(() =>
-      request(this.#client).catch((error: unknown) => {
+      crowd.count(request(this.#client)).catch((error: unknown) => {
         if (!ended.aborted) throw error;
         if (ended.reason !== error) throw new StaleView(`the connection to hub ${name} was closed`);
         throw new Failure('HubUnavailable', `a request to hub ${name} failed`, { cause: error });

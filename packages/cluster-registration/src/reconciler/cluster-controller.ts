@@ -79,6 +79,7 @@ export function clusterController(
       share(resources);
       exposeState(context.hubs, resources);
       followHubs(context, resources, wakeAll);
+      context.hubs.on('room', wake);
       context.profiles.track(cluster, (key) => (key ? wake(key) : wakeAll(resources.list())));
       cluster.watch(namespaces).onChange(({ after, origin }) => {
         if (after && origin === 'watch') wakeAll(resources.find('namespace', after.metadata.name));

@@ -5,12 +5,12 @@ import type { ClusterPass, RegisteredCluster } from '../api/registered-cluster.t
 import { annotationOf, hasFinalizer, labelOf } from '../objects.ts';
 import type { Hubs } from '../ocm/hubs.ts';
 import type { Session } from '../ocm/session.ts';
-import { Visit } from '../ocm/visit.ts';
+import { Visit, type Visitor } from '../ocm/visit.ts';
 import type { Option } from '../placement.ts';
 import { blocked, isBlocked, type Blocked } from '../verdict.ts';
 import { boundTo, installationOf, namespaces, type Context } from './context.ts';
 
-type AnyPass = Pick<Pass, 'cache' | 'client' | 'outside' | 'signal'>;
+type AnyPass = Pick<Pass, 'cache' | 'client'>;
 
 /** A hub's session, or why tenants cannot use it. They are told the reason alone: the rest is not theirs. */
 export function sessionOf(hubs: Hubs, name: string): Session | Blocked {
@@ -20,7 +20,7 @@ export function sessionOf(hubs: Hubs, name: string): Session | Blocked {
   return blocked('HubUnavailable', `hub ${name} is unavailable (${state?.reason ?? 'Connecting'})`);
 }
 
-export function visit(pass: AnyPass, hubs: Hubs, name: string): Visit | Blocked {
+export function visit(pass: Visitor, hubs: Hubs, name: string): Visit | Blocked {
   hubs.requireSettled([name]);
   const session = sessionOf(hubs, name);
   return isBlocked(session) ? session : new Visit(pass, session);

@@ -118,7 +118,7 @@ export default async function* (): AsyncGenerator<Measurement> {
       unit: 'MiB',
       limit: 150,
     };
-    yield { what: 'RSS at its peak', value: peakMiB, unit: 'MiB' };
+    yield { what: 'RSS at its peak', value: peakMiB, unit: 'MiB', limit: 150 };
 
     const rotated =
       clusters.list().find(({ metadata }) => metadata.name === 'first-0')?.status?.managedClusterName ?? '';
@@ -145,8 +145,11 @@ export default async function* (): AsyncGenerator<Measurement> {
     const writes = (await requests()).filter(isWrite).length;
     const restart = await timed(async () => {
       operator = await rig.start({ args: ARGS });
+      // A whole pass over a Ready cluster asks for another at its token's expiry.
       const passes = (): Promise<number> =>
-        operator.metric('controller_runtime_reconcile_total{controller="registeredcluster"');
+        operator.metric(
+          'controller_runtime_reconcile_total{controller="registeredcluster",result="requeue_after"}',
+        );
       await until('a pass over each cluster', async () => (await passes()) >= CLUSTERS);
     });
     yield { what: 'time to restart and check every cluster', value: restart / 1000, unit: 's' };
