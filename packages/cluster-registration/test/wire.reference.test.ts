@@ -1,8 +1,9 @@
 import { readdir, readFile } from 'node:fs/promises';
+import { startControlPlane } from '@quintet/control-plane';
 import { kinds, parseManifests } from '@quintet/shared-k8s';
-import { referenceData, startRig, type Rig } from '@quintet/test-kit';
+import { Admin, installChart, referenceData, startRig, type Rig } from '@quintet/test-kit';
 import { execa } from 'execa';
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { parse } from 'yaml';
 import { LABEL } from '../src/api/names.ts';
 import { managedClusters } from '../src/ocm/kinds.ts';
@@ -117,6 +118,21 @@ test("what the operator writes passes the neighbours' own schemas, and settles",
   await registration.annotate('reconcile.fluxcd.io/requestedAt', 'now');
   await registration.status((status) => status.lastHandledReconcileAt);
   expect(await writes()).toEqual(before);
+});
+
+test("the chart takes over the original's CRDs, and what is stored under them", async () => {
+  const plane = await startControlPlane();
+  const admin = new Admin(plane.kubeconfig);
+  onTestFinished(() => admin.close().then(() => plane.stop()));
+  const files = (await readdir(upstream('crds'))).filter((file) => file.startsWith('singapore'));
+  await admin.kubectl(['apply', ...files.flatMap((file) => ['-f', upstream('crds', file)])]);
+  await admin.kubectl(['wait', '--for=condition=Established', 'crd', '--all']);
+  const overlong = await Registration.create(admin, { name: 'x'.repeat(51) });
+  await installChart(admin, OPERATOR, ['--take-ownership', '--force-conflicts']);
+  const another = () => Registration.create(admin, { name: 'y'.repeat(51) }).then(String, String);
+  await expect.poll(another).toContain('name is too long');
+  await overlong.patch({ spec: { tokenValidity: '1h' } });
+  expect((await overlong.get()).spec).toEqual({ tokenValidity: '1h' });
 });
 
 test("the original's samples are accepted", async () => {

@@ -75,24 +75,21 @@ export default async function* (): AsyncGenerator<Measurement> {
       unit: 'ms',
     };
 
+    const join = ({ status }: kit.RegisteredCluster): Promise<void> =>
+      hub.play.join(status?.managedClusterName ?? '');
+    const joins = clusters.list().map(join);
+    clusters.onChange(({ before, after }) => {
+      if (after?.status?.importCommandRef && !before?.status?.importCommandRef) joins.push(join(after));
+    });
     const rest = CLUSTERS - SAMPLES;
     const registering = await timed(async () => {
       await Promise.all(times(rest, (index) => register('edge', index)));
-      await until('every join command', () => reached('WaitingForJoin') === CLUSTERS, TIMEOUT_MS);
-    });
-    yield {
-      what: `time for ${rest} new clusters at once to get their join commands`,
-      value: registering / 1000,
-      unit: 's',
-    };
-    const names = clusters.list().map(({ status }) => status?.managedClusterName ?? '');
-    const joining = await timed(async () => {
-      await Promise.all(names.map((name) => hub.play.join(name)));
       await until('every kubeconfig', () => reached('Ready') === CLUSTERS, TIMEOUT_MS);
     });
+    await Promise.all(joins);
     yield {
-      what: `time for ${CLUSTERS} stand-in spokes to join and get their kubeconfigs`,
-      value: joining / 1000,
+      what: `time for ${rest} new clusters at once to be Ready, with stand-in spokes`,
+      value: registering / 1000,
       unit: 's',
     };
     await operator.idle(1000);
