@@ -2,18 +2,21 @@ import { writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { kinds } from '@quintet/shared-k8s';
 import { until, type Admin, type OperatorProcess, type Rig } from '@quintet/test-kit';
-import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
+import { afterAll, afterEach, beforeAll, expect, test, vi } from 'vitest';
 import { parse, stringify } from 'yaml';
 import { hubConfig } from '../src/api/hub-config.ts';
 import { ANNOTATION, FINALIZER, LABEL } from '../src/api/names.ts';
 import { registeredCluster } from '../src/api/registered-cluster.ts';
 import { header } from '../src/objects.ts';
-import { managedClusters } from '../src/ocm/kinds.ts';
+import { accountVersions, managedClusters } from '../src/ocm/kinds.ts';
 import { ADD_ON_CRDS, CORE_CRDS, installCRDs, openCRD } from './crds.ts';
 import { configureHub, grantHubRights, hubName } from './hub.ts';
 import { startLine } from './line.ts';
 import { Registration } from './tenant.ts';
 import { makeHub, startWorld, type TestHub } from './world.ts';
+
+// Most of these start the operator more than once.
+vi.setConfig({ testTimeout: 180_000 });
 
 let rig: Rig;
 let local: Admin;
@@ -118,8 +121,11 @@ test('a hub registers clusters without the add-on, and picks up APIs as they app
   const registration = await Registration.create(local);
   await registration.reaches('CommandPublished', 'ImportReady');
   await registration.reaches('AddOnMissing', 'AccessReady');
-  await installCRDs(local, ADD_ON_CRDS);
+  const group = 'authentication.open-cluster-management.io';
+  const older = openCRD(group, 'ManagedServiceAccount', { versions: ['v1alpha1'], namespaced: true });
+  await installCRDs(local, [ADD_ON_CRDS[0], older]);
   await registration.reaches('WaitingForJoin', 'AccessReady');
+  expect(await local.client.list(accountVersions[1])).toHaveLength(1);
   await installCRDs(local, [openCRD('multicluster.openshift.io', 'MultiClusterEngine')]);
   await local.waitFor(hubConfig, hubName('near'), ({ status }) => status.importMode === 'ImportSecret');
   await registration.reaches('WaitingForImportSecret');
@@ -253,32 +259,30 @@ test('clusters of the original operator are adopted only once every hub has been
 test('200 clusters made while the operator is killed again and again give 200 ManagedClusters, then none', async () => {
   await configureHub(local, 'far', far.kubeconfig, { importMode: 'ImportSecret', QPS: '1000' });
   const namespace = await local.namespace();
-  const count = async () => (await far.admin.client.list(managedClusters, { metadataOnly: true })).length;
-  const listed = () => local.client.list(registeredCluster, { namespace });
-  const killAt = async (reached: (clusters: number) => boolean) => {
+  const managed = far.admin.cluster.watch({
+    kind: managedClusters,
+    labelSelector: `${LABEL.namespace}=${namespace}`,
+  });
+  const registered = local.cluster.watch({ kind: registeredCluster, namespaces: [namespace] });
+  const runUntil = async (what: string, check: () => boolean) => {
     operator = await rig.start();
-    await until('progress', async () => reached(await count()));
+    await until(what, check, 300_000);
     await operator.stop('SIGKILL');
   };
   const all = [];
   for (let round = 0; round < 4; round++) {
     const names = Array.from({ length: 50 }, (_, index) => `c-${round}-${index}`);
     all.push(...(await Promise.all(names.map((name) => Registration.create(local, { namespace, name })))));
-    const before = await count();
-    await killAt((now) => now > before);
+    const before = managed.list().length;
+    await runUntil('a further ManagedCluster', () => managed.list().length > before);
   }
-  operator = await rig.start();
-  await until('every cluster to be bound', async () =>
-    (await listed()).every(({ status }) => status?.managedClusterUID),
-  );
+  const bound = () => registered.list().flatMap(({ status }) => status?.managedClusterUID ?? []);
+  await runUntil('every cluster to be bound', () => bound().length === 200);
   const uids = (await far.admin.client.list(managedClusters)).map(({ metadata }) => metadata.uid);
-  expect(uids).toHaveLength(200);
-  expect(uids.sort()).toEqual((await listed()).map(({ status }) => status.managedClusterUID).sort());
+  expect(uids.sort()).toEqual(bound().sort());
 
-  await operator.stop('SIGKILL');
   await Promise.all(all.map((each) => each.delete()));
-  await killAt((now) => now < 200);
-  operator = await rig.start();
-  await until('every deletion', async () => (await listed()).length === 0);
-  expect(await count()).toBe(0);
-}, 240_000);
+  await runUntil('a first deletion', () => managed.list().length < 200);
+  await runUntil('every deletion', () => registered.list().length === 0);
+  expect(await far.admin.client.list(managedClusters)).toEqual([]);
+}, 900_000);
