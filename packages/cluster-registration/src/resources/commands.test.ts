@@ -17,7 +17,7 @@ async function run(command: string, program: string, script: string) {
 
 test('any text is one word to the shell', async () => {
   const unit = fc.constantFrom(...'\'"\\$`!*;&|<>() \n\taé'.split(''));
-  const texts = [...fc.sample(fc.string({ unit }), { seed: 1, numRuns: 300 })];
+  const texts = await fc.sample(fc.string({ unit }), { seed: 1, numRuns: 300 });
   const { stdout } = await execa('sh', { input: `printf '%s\\0' ${texts.map(quote).join(' ')}` });
   expect(stdout.split('\0').slice(0, -1)).toEqual(texts);
 });
