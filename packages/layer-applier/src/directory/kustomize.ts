@@ -1,0 +1,34 @@
+import { execFile, type ExecFileException } from 'node:child_process';
+import { promisify } from 'node:util';
+import { Failure } from '@quintet/shared-k8s';
+import pLimit from 'p-limit';
+import { work } from '../metrics.ts';
+import { checkReferences } from './references.ts';
+
+const TIMEOUT_MS = 60_000;
+const MAX_OUTPUT_BYTES = 100 * 2 ** 20;
+const builds = pLimit(2);
+
+/** The output of `kustomize build`, with plugins off as by default. Throws `BuildFailed`. */
+export async function kustomize(root: string, folder: string): Promise<Buffer> {
+  await checkReferences(root, folder);
+  work.builds.inc();
+  try {
+    const { stdout } = await builds(() =>
+      promisify(execFile)('kustomize', ['build', '.'], {
+        cwd: folder,
+        env: { PATH: process.env['PATH'], GIT_ALLOW_PROTOCOL: 'none' },
+        encoding: 'buffer',
+        timeout: TIMEOUT_MS,
+        maxBuffer: MAX_OUTPUT_BYTES,
+      }),
+    );
+    return stdout;
+  } catch (error) {
+    const { code, killed, message, stderr } = error as ExecFileException;
+    const said = String(stderr ?? '').replaceAll(/^# Warning.*\n/gm, '').replaceAll(root, '.').trim();
+    const refused = typeof code === 'number';
+    const cause = refused ? said : killed ? `no result after ${TIMEOUT_MS / 1000} s` : message;
+    throw new Failure('BuildFailed', `kustomize build: ${cause}`, { terminal: refused });
+  }
+}

@@ -1,0 +1,47 @@
+import { on } from 'node:events';
+import { parentPort, Worker, workerData } from 'node:worker_threads';
+import { Failure, messageOf, parseJson } from '@quintet/shared-k8s';
+import pLimit from 'p-limit';
+import type { Document } from '../resources/children.ts';
+import { documentsOf, type File } from './documents.ts';
+
+/** About what is parsed in the time that a thread takes to start. */
+const INLINE_BYTES = 256 * 1024;
+const THREAD_HEAP_MIB = 256;
+const threads = pLimit(1);
+
+/** One document as JSON, which keeps 64-bit integers; then the end, with the fault if there was one. */
+type Message = string | { fault?: string };
+
+async function parseInThread(files: File[]): Promise<Document[]> {
+  const resourceLimits = { maxOldGenerationSizeMb: THREAD_HEAP_MIB };
+  // The program is one file, so the thread runs that file too.
+  const worker = new Worker(process.argv[1] ?? '', { workerData: files, resourceLimits });
+  const documents: Document[] = [];
+  for await (const [message] of on(worker, 'message', { close: ['exit'] }) as AsyncIterable<[Message]>) {
+    if (typeof message === 'string') documents.push(parseJson(message) as Document);
+    else if (message.fault) throw new Failure('InvalidManifest', message.fault, { terminal: true });
+    else return documents;
+  }
+  throw new Error('the parser thread ended early');
+}
+
+/** As `documentsOf`. Large input goes to a thread of its own, so that other layers and the probes carry on. */
+export async function parse(files: File[]): Promise<Document[]> {
+  if (files.reduce((sum, { bytes }) => sum + bytes.length, 0) <= INLINE_BYTES) return documentsOf(files);
+  return threads(parseInThread, files).catch((error: NodeJS.ErrnoException) => {
+    if (error.code !== 'ERR_WORKER_OUT_OF_MEMORY') throw error;
+    throw new Failure('ArtifactTooLarge', `the manifests need more than ${THREAD_HEAP_MIB} MiB to parse`, { terminal: true });
+  });
+}
+
+/** The whole work of a parser thread. */
+export function serveParse(): void {
+  const send = (message: Message): void => parentPort?.postMessage(message);
+  try {
+    for (const file of workerData as File[]) for (const document of documentsOf([file])) send(JSON.stringify(document));
+    send({});
+  } catch (error) {
+    send({ fault: messageOf(error) });
+  }
+}
