@@ -20,7 +20,8 @@ export function chainOf(from: string, to: string, edges: Edges): string[] | unde
 
 function trace(last: string, reachedFrom: Map<string, string | undefined>): string[] {
   const chain: string[] = [];
-  for (let layer: string | undefined = last; layer !== undefined; layer = reachedFrom.get(layer)) chain.unshift(layer);
+  for (let layer: string | undefined = last; layer !== undefined; layer = reachedFrom.get(layer))
+    chain.unshift(layer);
   return chain;
 }
 
@@ -37,14 +38,21 @@ export function stagesOf(layers: string[], edges: Edges): string[][] {
 }
 
 /** What is unmet about a dependency, if anything. `artifact` is the one that its source offers now. */
-export function unmetPart(dependency: Dependency, layer: Layer, artifact: Artifact | undefined): string | undefined {
+export function unmetPart(
+  dependency: Dependency,
+  layer: Layer,
+  artifact: Artifact | undefined,
+): string | undefined {
   const { metadata, status } = layer;
   if (metadata.deletionTimestamp) return 'which is being deleted';
   if (status?.observedGeneration !== metadata.generation) return 'to act on its latest spec';
-  if (!accepts(dependency, status?.version)) return `to be at version ${dependency.version}, not ${status?.version}`;
+  if (!accepts(dependency, status?.version))
+    return `to be at version ${dependency.version}, not ${status?.version}`;
   // A pass that was cut short changes Ready alone.
-  if (status?.state !== 'Deployed' || conditionOf(layer, 'Ready')?.status === 'False') return 'to be Deployed';
+  if (status?.state !== 'Deployed' || conditionOf(layer, 'Ready')?.status === 'False')
+    return 'to be Deployed';
   if (!artifact) return 'whose source is not ready';
-  const current = status.revision === artifact.revision && (status.digest ?? artifact.digest) === artifact.digest;
+  const current =
+    status.revision === artifact.revision && (status.digest ?? artifact.digest) === artifact.digest;
   return current ? undefined : 'to be Deployed';
 }

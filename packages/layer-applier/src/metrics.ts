@@ -7,7 +7,11 @@ export const work = {
   builds: new Counter({ name: 'layer_kustomize_builds_total', help: 'Runs of kustomize.' }),
 };
 
-const labelsOf = (name: string): Record<string, string> => ({ kind: 'AddonsLayer.kraan.io', name, namespace: '' });
+const labelsOf = (name: string): Record<string, string> => ({
+  kind: 'AddonsLayer.kraan.io',
+  name,
+  namespace: '',
+});
 const labelNames = Object.keys(labelsOf(''));
 
 const passSeconds = new Histogram({
@@ -38,7 +42,10 @@ export function exportStates(layers: Cache<Layer>): void {
       for (const layer of layers.list()) {
         for (const type of ['Deployed', 'Failed']) {
           for (const status of ['True', 'False', 'Unknown', 'Deleted'])
-            gauge.set({ ...labelsOf(layer.metadata.name), type, status }, Number(statusOf(layer, type) === status));
+            gauge.set(
+              { ...labelsOf(layer.metadata.name), type, status },
+              Number(statusOf(layer, type) === status),
+            );
         }
       }
     },

@@ -1,4 +1,10 @@
-import { defineController, duration, runOperator, type ControllerDefinition, type Declared } from '@quintet/shared-k8s';
+import {
+  defineController,
+  duration,
+  runOperator,
+  type ControllerDefinition,
+  type Declared,
+} from '@quintet/shared-k8s';
 import * as z from 'zod';
 import manifest from '../package.json' with { type: 'json' };
 import { addonsLayer, FINALIZER } from './api/addons-layer.ts';
@@ -14,14 +20,24 @@ import { renderLayers } from './render.ts';
 
 const { RUNTIME_NAMESPACE, POD_NAMESPACE, WATCH_NAMESPACE, SC_HOST, SC_TIMEOUT, DATA_PATH } = process.env;
 
-const optional = (fallback: string | undefined): z.ZodType<string | undefined> => (fallback ? z.string().prefault(fallback) : z.string().optional());
+const optional = (fallback: string | undefined): z.ZodType<string | undefined> =>
+  fallback ? z.string().prefault(fallback) : z.string().optional();
 
 const flags = {
-  runtimeNamespace: optional(RUNTIME_NAMESPACE || POD_NAMESPACE).describe('the namespace of sources and manifests that name none; also RUNTIME_NAMESPACE, else POD_NAMESPACE'),
+  runtimeNamespace: optional(RUNTIME_NAMESPACE || POD_NAMESPACE).describe(
+    'the namespace of sources and manifests that name none; also RUNTIME_NAMESPACE, else POD_NAMESPACE',
+  ),
   sourceHost: optional(SC_HOST).describe('replaces the host:port of artifact URLs; also SC_HOST'),
-  sourceTimeout: duration.refine((ms) => ms > 0, 'must be more than zero').prefault(SC_TIMEOUT || '15s').describe('how long one download may take; also SC_TIMEOUT'),
+  sourceTimeout: duration
+    .refine((ms) => ms > 0, 'must be more than zero')
+    .prefault(SC_TIMEOUT || '15s')
+    .describe('how long one download may take; also SC_TIMEOUT'),
   dataPath: optional(DATA_PATH).describe('scratch space for artifacts, one for each process; also DATA_PATH'),
-  maxArtifactSize: z.coerce.number<string>().positive().prefault('100').describe('the most MiB that an artifact may unpack to'),
+  maxArtifactSize: z.coerce
+    .number<string>()
+    .positive()
+    .prefault('100')
+    .describe('the most MiB that an artifact may unpack to'),
 };
 
 const checkout = z.string().transform((text) => {
@@ -47,10 +63,17 @@ function layerController(given: z.output<z.ZodObject<typeof flags>>): Controller
       if (!namespace) throw new Error('set RUNTIME_NAMESPACE or --runtime-namespace');
       if (WATCH_NAMESPACE) throw new Error('WATCH_NAMESPACE cannot apply: layers span the cluster');
       const artifacts = new ArtifactStore({ ...given, maxBytes: maxArtifactSize * 2 ** 20 });
-      shop = new Workshop({ watches: new Watches(cluster, wake), artifacts, namespace, fieldManager: cluster.fieldManager });
+      shop = new Workshop({
+        watches: new Watches(cluster, wake),
+        artifacts,
+        namespace,
+        fieldManager: cluster.fieldManager,
+      });
       exportStates(resources);
     },
-    reconcile: async (pass) => void (await reporting(pass, shop, () => reconcile(pass, shop))),
+    reconcile: async (pass) => {
+      await reporting(pass, shop, () => reconcile(pass, shop));
+    },
     finalizer: { name: FINALIZER, finalize: (pass) => reporting(pass, shop, () => finalize(pass, shop)) },
   });
 }
@@ -62,8 +85,12 @@ await runOperator({
   flags,
   controllers: (given) => [layerController(given)],
   render: {
-    description: "check layers against a checkout and print their order and manifests, with no cluster",
-    flags: { checkout: checkout.prefault('.').describe("the root of the sources' files: FOLDER, or SOURCE=FOLDER,...") },
+    description: 'check layers against a checkout and print their order and manifests, with no cluster',
+    flags: {
+      checkout: checkout
+        .prefault('.')
+        .describe("the root of the sources' files: FOLDER, or SOURCE=FOLDER,..."),
+    },
     run: (layers, given) => renderLayers(layers as Declared<Spec>[], given),
   },
 });

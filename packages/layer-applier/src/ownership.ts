@@ -5,7 +5,10 @@ import { isOrphaned, isTerminating, layerOf } from './resources/marks.ts';
  * What a layer may do with an existing object that it lists. `adopt` happens before any gate; `take`,
  * for an object with no controller, when it is applied. One that is `leaving` is awaited, then made anew.
  */
-export function standingOf(object: KubeObject, layer: KubeObject): 'ours' | 'adopt' | 'take' | 'leaving' | 'conflict' {
+export function standingOf(
+  object: KubeObject,
+  layer: KubeObject,
+): 'ours' | 'adopt' | 'take' | 'leaving' | 'conflict' {
   const controller = controllerOf(object);
   const owner = layerOf(object);
   if (isTerminating(object)) return 'leaving';
@@ -18,6 +21,8 @@ export function standingOf(object: KubeObject, layer: KubeObject): 'ours' | 'ado
 
 export function describeConflict(object: KubeObject): string {
   const controller = controllerOf(object);
-  const holder = layerOf(object) ? `also included in layer: ${controller?.name}` : `is controlled by ${controller?.kind} ${controller?.name}`;
+  const holder = layerOf(object)
+    ? `also included in layer: ${controller?.name}`
+    : `is controlled by ${controller?.kind} ${controller?.name}`;
   return `${object.kind}: ${keyOf(object.metadata)}, ${holder}`;
 }

@@ -16,7 +16,9 @@ export function graceEnd(objects: Manifest[], interval: number): number {
 
 /** When a deleted object should be gone. Never, for one that is not deleted. */
 export function deadlineOf({ metadata }: Manifest, timeout: number): number {
-  return metadata.deletionTimestamp ? Date.parse(metadata.deletionTimestamp) + LABEL_PRECISION_MS + timeout : Infinity;
+  return metadata.deletionTimestamp
+    ? Date.parse(metadata.deletionTimestamp) + LABEL_PRECISION_MS + timeout
+    : Infinity;
 }
 
 /**
@@ -24,11 +26,15 @@ export function deadlineOf({ metadata }: Manifest, timeout: number): number {
  * whose finalizers may need a namespace or a CRD; then those.
  */
 export function nextWave(objects: Manifest[]): Manifest[] {
-  const releases = new Map(objects.filter((object) => isA(object, helmRelease)).map((each) => [idOf(each), each]));
+  const releases = new Map(
+    objects.filter((object) => isA(object, helmRelease)).map((each) => [idOf(each), each]),
+  );
   const prerequisites = new Map([...releases].map(([id, release]) => [id, prerequisitesOf(release)]));
   const edges = (id: string): string[] => prerequisites.get(id) ?? [];
   // Releases in a cycle would wait for each other for ever.
-  const needed = new Set([...releases.keys()].flatMap((id) => edges(id).filter((other) => !chainOf(other, id, edges))));
+  const needed = new Set(
+    [...releases.keys()].flatMap((id) => edges(id).filter((other) => !chainOf(other, id, edges))),
+  );
   const groups = [
     [...releases].flatMap(([id, release]) => (needed.has(id) ? [] : [release])),
     objects.filter((object) => !isFoundation(object)),

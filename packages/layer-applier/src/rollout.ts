@@ -57,7 +57,8 @@ export function judge(progress: Progress): Judgement {
   const startedAt = rollout.startedAt ?? present;
   const status = { rollout: { ...rollout, startedAt } };
   const left = Date.parse(startedAt) + timeout - now;
-  const cause = ({ object, health }: typeof first): string => `${object.kind}: ${keyOf(object.metadata)}, not ready: ${health.message}`;
+  const cause = ({ object, health }: typeof first): string =>
+    `${object.kind}: ${keyOf(object.metadata)}, not ready: ${health.message}`;
   // Ready=False is routine while a new spec waits for its chart, but not once that spec has worked.
   const broken = unready.find(({ health }) => health.stalled || (health.failing && rollout.completed));
   if (broken) return { status, verdict: failed('ReleaseFailed', cause(broken)) };

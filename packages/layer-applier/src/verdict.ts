@@ -1,6 +1,15 @@
 /** How a pass ended. */
 export interface Verdict {
-  state: 'Hold' | 'Pending' | 'K8sVersion' | 'Pruning' | 'ApplyPending' | 'Applying' | 'Deployed' | 'DryRun' | 'Failed';
+  state:
+    | 'Hold'
+    | 'Pending'
+    | 'K8sVersion'
+    | 'Pruning'
+    | 'ApplyPending'
+    | 'Applying'
+    | 'Deployed'
+    | 'DryRun'
+    | 'Failed';
   /** The precise cause: the reason of the Ready condition. */
   reason: string;
   /** The message of the state's condition. Users' alerts match the fixed ones. */
@@ -9,15 +18,33 @@ export interface Verdict {
   detail?: string;
 }
 
-export const failed = (reason: string, cause: string): Verdict => ({ state: 'Failed', reason, message: `AddonsLayer failed, ${cause}` });
+export const failed = (reason: string, cause: string): Verdict => ({
+  state: 'Failed',
+  reason,
+  message: `AddonsLayer failed, ${cause}`,
+});
 
 export const pending = (reason: string, message: string): Verdict => ({ state: 'Pending', reason, message });
 
-export const pruning = (reason: string, detail: string): Verdict => ({ state: 'Pruning', reason, message: 'AddonsLayer is being pruned', detail });
+export const pruning = (reason: string, detail: string): Verdict => ({
+  state: 'Pruning',
+  reason,
+  message: 'AddonsLayer is being pruned',
+  detail,
+});
 
-export const applying = (detail: string): Verdict => ({ state: 'Applying', reason: 'Applying', message: 'AddonsLayer is being applied', detail });
+export const applying = (detail: string): Verdict => ({
+  state: 'Applying',
+  reason: 'Applying',
+  message: 'AddonsLayer is being applied',
+  detail,
+});
 
-export const waitingFor = (layer: string, reason: string, cause: string): Verdict => ({ state: 'ApplyPending', reason, message: `Waiting for layer: ${layer}, ${cause}` });
+export const waitingFor = (layer: string, reason: string, cause: string): Verdict => ({
+  state: 'ApplyPending',
+  reason,
+  message: `Waiting for layer: ${layer}, ${cause}`,
+});
 
 export const deployed = (version: string): Verdict => ({
   state: 'Deployed',
@@ -25,7 +52,11 @@ export const deployed = (version: string): Verdict => ({
   message: `AddonsLayer version ${version} is Deployed, All HelmReleases deployed`,
 });
 
-export const onHold: Verdict = { state: 'Hold', reason: 'Hold', message: 'AddonsLayer is on hold, preventing execution' };
+export const onHold: Verdict = {
+  state: 'Hold',
+  reason: 'Hold',
+  message: 'AddonsLayer is on hold, preventing execution',
+};
 
 export const tooOld = (server: string, lowest: string): Verdict => ({
   state: 'K8sVersion',

@@ -14,7 +14,9 @@ const reference = z.object({ apiVersion: text('Its API version.'), kind: text('I
 const resource = z.object({
   ...named,
   kind: text('Always helmreleases.helm.toolkit.fluxcd.io.'),
-  status: text('Deployed, NotDeployed, Progressing, Suspended, Terminating, or the reason of its Ready condition.'),
+  status: text(
+    'Deployed, NotDeployed, Progressing, Suspended, Terminating, or the reason of its Ready condition.',
+  ),
   lastTransitionTime: text('When that last changed.'),
 });
 
@@ -47,7 +49,9 @@ const status = z
     lastAttemptedRevision: text('The source revision last read.'),
     resources: z.array(resource).describe('The releases in the source, and those still owned.'),
     skipped: z.array(reference).describe('Objects in the source that are not applied; the first 200.'),
-    inventory: z.array(reference).describe('The objects of other kinds that the layer may own, with manage: All.'),
+    inventory: z
+      .array(reference)
+      .describe('The objects of other kinds that the layer may own, with manage: All.'),
     rollout: rollout.describe('The latest attempt to apply the layer.'),
     history: z.array(deployment).describe('The last 10 deployments, newest first.'),
     preview: z.array(intent).describe('With dryRun, what would be done; the first 200.'),

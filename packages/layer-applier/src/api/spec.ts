@@ -16,7 +16,9 @@ const kind = z
   .string()
   .optional()
   .transform((text, context): Kind<FluxSource> => {
-    const found = sourceKinds.find((each) => [each.kind, `${each.plural}.${SOURCE_GROUP}`].includes(text || gitRepository.kind));
+    const found = sourceKinds.find((each) =>
+      [each.kind, `${each.plural}.${SOURCE_GROUP}`].includes(text || gitRepository.kind),
+    );
     if (!found) context.addIssue(`expected one of ${sourceKinds.map((each) => each.kind).join(', ')}`);
     return found ?? gitRepository;
   });
@@ -45,7 +47,10 @@ const prereqs = z.strictObject({
     .refine((text) => text === '' || K8S_VERSION.test(text), 'expected a version such as v1.30 or 1.30.2')
     .optional()
     .describe('The lowest Kubernetes version that the layer is applied to.'),
-  dependsOn: z.array(dependency).optional().describe('Layers that must be Deployed first: name, name@version, or a range such as name@>=1.2.'),
+  dependsOn: z
+    .array(dependency)
+    .optional()
+    .describe('Layers that must be Deployed first: name, name@version, or a range such as name@>=1.2.'),
 });
 
 export const spec = z
@@ -54,19 +59,36 @@ export const spec = z
     source: source.describe("Where the layer's manifests are."),
     prereqs: prereqs.optional().describe('What the layer waits for.'),
     hold: z.boolean().optional().describe('Freezes the layer and suspends its releases.'),
-    interval: minuteByDefault.describe('How long another layer may adopt a removed object, and how often a wait is checked again. Default 1m.'),
-    timeout: minuteByDefault.describe('How long applying or pruning may take before the layer is Failed. Default 1m.'),
-    manage: z.enum(['Helm', 'All']).optional().describe('Helm (the default) applies HelmReleases and HelmRepositories. All applies every kind.'),
+    interval: minuteByDefault.describe(
+      'How long another layer may adopt a removed object, and how often a wait is checked again. Default 1m.',
+    ),
+    timeout: minuteByDefault.describe(
+      'How long applying or pruning may take before the layer is Failed. Default 1m.',
+    ),
+    manage: z
+      .enum(['Helm', 'All'])
+      .optional()
+      .describe('Helm (the default) applies HelmReleases and HelmRepositories. All applies every kind.'),
     allowEmpty: z.boolean().optional().describe('Takes an empty or missing directory to mean no releases.'),
-    maxPrune: z.int().min(0).optional().describe('The most objects that a revision may remove without approval. Default: any number.'),
-    dryRun: z.boolean().optional().describe('Writes nothing, and reports in status.preview what would change.'),
+    maxPrune: z
+      .int()
+      .min(0)
+      .optional()
+      .describe('The most objects that a revision may remove without approval. Default: any number.'),
+    dryRun: z
+      .boolean()
+      .optional()
+      .describe('Writes nothing, and reports in status.preview what would change.'),
   })
   .describe('The layer as wanted.');
 
 export type Spec = z.output<typeof spec>;
 
 /** The times that deletion goes by, which must work even where the rest of the spec is invalid. */
-export const timing = z.object({ interval: minuteByDefault.catch(MINUTE), timeout: minuteByDefault.catch(MINUTE) });
+export const timing = z.object({
+  interval: minuteByDefault.catch(MINUTE),
+  timeout: minuteByDefault.catch(MINUTE),
+});
 
 export function validateName(name: string): void {
   if (name.length > MAX_LABEL_LENGTH)

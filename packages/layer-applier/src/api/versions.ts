@@ -23,15 +23,21 @@ export function dependencyFault({ name, version }: Dependency): string | undefin
   if (!name || version === '') return 'expected name or name@version';
   if (!version || !isRange(version)) return undefined;
   // A loose range skips the terms that it cannot read, so each is tried alone.
-  const terms = version.replaceAll(/([<>=~^])\s+/g, '$1').split(/\s+|\|\|/).filter(Boolean);
-  return terms.every((term) => validRange(term, LOOSE) !== null) ? undefined : `${version} is not a version range such as >=1.2 <2`;
+  const terms = version
+    .replaceAll(/([<>=~^])\s+/g, '$1')
+    .split(/\s+|\|\|/)
+    .filter(Boolean);
+  return terms.every((term) => validRange(term, LOOSE) !== null)
+    ? undefined
+    : `${version} is not a version range such as >=1.2 <2`;
 }
 
 /** A version is opaque text, unless the wanted one starts with an operator. */
 export function accepts({ version: wanted }: Dependency, version: string | undefined): boolean {
   if (wanted === undefined) return true;
   if (!isRange(wanted)) return wanted === version;
-  const [, major, minor = '.0', patch = '.0', rest = ''] = /^v?(\d+)(\.\d+)?(\.\d+)?([-+].*)?$/.exec(version ?? '') ?? [];
+  const [, major, minor = '.0', patch = '.0', rest = ''] =
+    /^v?(\d+)(\.\d+)?(\.\d+)?([-+].*)?$/.exec(version ?? '') ?? [];
   return major !== undefined && new Range(wanted, LOOSE).test(major + minor + patch + rest);
 }
 
@@ -39,7 +45,10 @@ export const K8S_VERSION = /^v?(\d+)(?:\.(\d+))?(?:\.(\d+))?(?:[-+].*)?$/;
 
 /** Compares numbers only, so `v1.30.0-eks-1` reaches `1.30`. */
 export function reaches(server: string, lowest: string): boolean {
-  const numbers = (text: string): number[] => K8S_VERSION.exec(text)?.slice(1).map((part = '0') => Number(part)) ?? [];
+  const numbers = (text: string): number[] =>
+    K8S_VERSION.exec(text)
+      ?.slice(1)
+      .map((part) => Number(part) || 0) ?? [];
   const have = numbers(server);
   const gaps = numbers(lowest).map((part, index) => (have[index] ?? 0) - part);
   return (gaps.find(Boolean) ?? 0) >= 0;

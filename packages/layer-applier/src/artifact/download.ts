@@ -1,8 +1,10 @@
 import { createHash } from 'node:crypto';
+import { once } from 'node:events';
 import { createWriteStream } from 'node:fs';
+import http from 'node:http';
+import https from 'node:https';
 import { pipeline } from 'node:stream/promises';
 import { Failure, messageOf } from '@quintet/shared-k8s';
-import { request } from 'undici';
 import type { Artifact } from '../flux/kinds.ts';
 import { capped } from './unpack.ts';
 
@@ -22,14 +24,22 @@ async function fetchTo(file: string, { url, digest }: Artifact, options: Downloa
     throw new Error(`its digest algorithm ${algorithm} is not one of ${ALGORITHMS.join(', ')}`);
   const { sourceHost, sourceTimeout, maxBytes } = options;
   const { protocol, host, pathname, search } = new URL(url);
+  const target = `${protocol}//${sourceHost || host}${pathname}${search}`;
   const signal = AbortSignal.timeout(Math.ceil(sourceTimeout));
-  const { statusCode, body } = await request(`${protocol}//${sourceHost || host}${pathname}${search}`, { signal });
-  if (statusCode !== 200) {
-    await body.dump();
-    throw new Error(`HTTP ${statusCode}`);
+  const request = (protocol === 'https:' ? https : http).get(target, { signal, agent: false });
+  const [body] = (await once(request, 'response')) as [http.IncomingMessage];
+  // A later failure reaches the body too.
+  request.on('error', () => {});
+  if (body.statusCode !== 200) {
+    body.destroy();
+    throw new Error(`HTTP ${body.statusCode}`);
   }
   const hash = createHash(algorithm);
-  await pipeline(body, capped(maxBytes, (chunk) => hash.update(chunk)), createWriteStream(file));
+  await pipeline(
+    body,
+    capped(maxBytes, (chunk) => hash.update(chunk)),
+    createWriteStream(file),
+  );
   const found = hash.digest('hex');
   if (found !== expected) throw new Error(`its digest is ${algorithm}:${found}, not ${digest}`);
 }

@@ -24,7 +24,9 @@ interface Entry {
 const isFinal = (error: unknown): boolean => error instanceof Failure && error.terminal;
 
 async function makeScratch(dataPath: string | undefined): Promise<string> {
-  const folder = dataPath ? path.resolve(dataPath, 'layer-artifacts') : await mkdtemp(path.join(tmpdir(), 'layer-artifacts-'));
+  const folder = dataPath
+    ? path.resolve(dataPath, 'layer-artifacts')
+    : await mkdtemp(path.join(tmpdir(), 'layer-artifacts-'));
   // A container that was killed leaves its files in the pod's volume.
   await rm(folder, { recursive: true, force: true });
   process.once('exit', () => rmSync(folder, { recursive: true, force: true }));
@@ -95,8 +97,10 @@ export class ArtifactStore {
   async #drop(digest: string): Promise<void> {
     const entry = this.#entries.get(digest);
     this.#entries.delete(digest);
-    await Promise.allSettled(entry?.directories.values() ?? []);
+    await Promise.allSettled([...(entry?.directories.values() ?? [])]);
     // A failed fetch has cleaned up after itself.
-    await entry?.root.then((root) => rm(path.dirname(root), { recursive: true, force: true })).catch(() => {});
+    await entry?.root
+      .then((root) => rm(path.dirname(root), { recursive: true, force: true }))
+      .catch(() => {});
   }
 }

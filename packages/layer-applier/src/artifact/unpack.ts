@@ -29,28 +29,33 @@ async function writeEntries(entries: Extract, root: string): Promise<void> {
   for await (const entry of entries) {
     const { name, type } = entry.header;
     const target = path.resolve(root, name);
-    if (path.isAbsolute(name) || !isInside(root, target)) throw new Error(`its entry ${name} leaves the archive`);
+    if (path.isAbsolute(name) || !isInside(root, target))
+      throw new Error(`its entry ${name} leaves the archive`);
     const folder = type === 'directory' ? target : path.dirname(target);
     if (!made.has(folder) && (type === 'directory' || type === 'file')) {
       await mkdir(folder, { recursive: true });
       made.add(folder);
     }
     // With no link ever made, no later entry can be written through one.
-    if (type === 'file') await writeFile(target, entry);
+    if (type === 'file') await writeFile(target, entry as AsyncIterable<Buffer>);
     else entry.resume();
   }
 }
 
 /** Trouble with the disk may pass; anything else is in the archive. */
 const isPassing = (error: unknown): boolean =>
-  ['ENOSPC', 'EDQUOT', 'EMFILE', 'EIO', 'EACCES', 'ENOENT'].includes((error as NodeJS.ErrnoException).code ?? '');
+  ['ENOSPC', 'EDQUOT', 'EMFILE', 'EIO', 'EACCES', 'ENOENT'].includes(
+    (error as NodeJS.ErrnoException).code ?? '',
+  );
 
 /** Unpacks the directories and regular files of a gzipped tar. Throws `ArtifactTooLarge` or `InvalidArtifact`. */
 export async function unpack(archive: string, root: string, maxBytes: number): Promise<void> {
   await mkdir(root);
   const entries = extract();
   // A failure on either side reaches the other through `entries`.
-  const reading = pipeline(createReadStream(archive), createGunzip(), capped(maxBytes), entries).catch(() => {});
+  const reading = pipeline(createReadStream(archive), createGunzip(), capped(maxBytes), entries).catch(
+    () => {},
+  );
   try {
     await writeEntries(entries, root);
   } catch (error) {

@@ -1,9 +1,21 @@
-import { APPLIED_ANNOTATION, Failure, isRecord, messageOf, parseManifests, withoutNulls } from '@quintet/shared-k8s';
+import {
+  APPLIED_ANNOTATION,
+  Failure,
+  isRecord,
+  messageOf,
+  parseManifests,
+  withoutNulls,
+} from '@quintet/shared-k8s';
 import * as z from 'zod';
 import { toServedVersion } from '../flux/conversion.ts';
 import { helmKindOf, helmRelease, isA, type Manifest } from '../flux/kinds.ts';
 import type { Document } from '../resources/children.ts';
-import { HOLD_ANNOTATION, LAST_APPLIED_ANNOTATION, ORPHANED_LABEL, PRUNE_ANNOTATION } from '../resources/marks.ts';
+import {
+  HOLD_ANNOTATION,
+  LAST_APPLIED_ANNOTATION,
+  ORPHANED_LABEL,
+  PRUNE_ANNOTATION,
+} from '../resources/marks.ts';
 
 export interface File {
   /** As shown to users. */
@@ -33,7 +45,16 @@ const shape = z.looseObject(
 );
 
 /** What a manifest saved with `kubectl get` carries along. */
-const SERVER_FIELDS = ['uid', 'resourceVersion', 'generation', 'creationTimestamp', 'deletionTimestamp', 'deletionGracePeriodSeconds', 'managedFields', 'selfLink'];
+const SERVER_FIELDS = [
+  'uid',
+  'resourceVersion',
+  'generation',
+  'creationTimestamp',
+  'deletionTimestamp',
+  'deletionGracePeriodSeconds',
+  'managedFields',
+  'selfLink',
+];
 
 function check(document: unknown): Manifest {
   const given = isRecord(document) ? { ...document, metadata: withoutNulls(document['metadata']) } : document;
@@ -49,11 +70,14 @@ function check(document: unknown): Manifest {
 
 function checkMarks(manifest: Manifest): void {
   const { labels = {}, annotations = {} } = manifest.metadata;
-  if (ORPHANED_LABEL in labels) throw new Error(`the label ${ORPHANED_LABEL} is the operator's own; remove it`);
-  if (HOLD_ANNOTATION in annotations) throw new Error(`the annotation ${HOLD_ANNOTATION} is the operator's own; remove it`);
+  if (ORPHANED_LABEL in labels)
+    throw new Error(`the label ${ORPHANED_LABEL} is the operator's own; remove it`);
+  if (HOLD_ANNOTATION in annotations)
+    throw new Error(`the annotation ${HOLD_ANNOTATION} is the operator's own; remove it`);
   if (!['disabled', 'enabled'].includes(annotations[PRUNE_ANNOTATION] ?? 'enabled'))
     throw new Error(`the annotation ${PRUNE_ANNOTATION} must be disabled or enabled`);
-  if (isA(manifest, helmRelease) && !isRecord(manifest.spec?.['values'] ?? {})) throw new Error('spec.values must be a mapping');
+  if (isA(manifest, helmRelease) && !isRecord(manifest.spec?.['values'] ?? {}))
+    throw new Error('spec.values must be a mapping');
   if (helmKindOf(manifest) && !manifest.spec) throw new Error('spec is missing');
 }
 

@@ -26,7 +26,10 @@ export async function kustomize(root: string, folder: string): Promise<Buffer> {
     return stdout;
   } catch (error) {
     const { code, killed, message, stderr } = error as ExecFileException;
-    const said = String(stderr ?? '').replaceAll(/^# Warning.*\n/gm, '').replaceAll(root, '.').trim();
+    const said = String(stderr ?? '')
+      .replaceAll(/^# Warning.*\n/gm, '')
+      .replaceAll(root, '.')
+      .trim();
     const refused = typeof code === 'number';
     const cause = refused ? said : killed ? `no result after ${TIMEOUT_MS / 1000} s` : message;
     throw new Failure('BuildFailed', `kustomize build: ${cause}`, { terminal: refused });

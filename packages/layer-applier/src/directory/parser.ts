@@ -31,7 +31,9 @@ export async function parse(files: File[]): Promise<Document[]> {
   if (files.reduce((sum, { bytes }) => sum + bytes.length, 0) <= INLINE_BYTES) return documentsOf(files);
   return threads(parseInThread, files).catch((error: NodeJS.ErrnoException) => {
     if (error.code !== 'ERR_WORKER_OUT_OF_MEMORY') throw error;
-    throw new Failure('ArtifactTooLarge', `the manifests need more than ${THREAD_HEAP_MIB} MiB to parse`, { terminal: true });
+    throw new Failure('ArtifactTooLarge', `the manifests need more than ${THREAD_HEAP_MIB} MiB to parse`, {
+      terminal: true,
+    });
   });
 }
 
@@ -39,7 +41,8 @@ export async function parse(files: File[]): Promise<Document[]> {
 export function serveParse(): void {
   const send = (message: Message): void => parentPort?.postMessage(message);
   try {
-    for (const file of workerData as File[]) for (const document of documentsOf([file])) send(JSON.stringify(document));
+    for (const file of workerData as File[])
+      for (const document of documentsOf([file])) send(JSON.stringify(document));
     send({});
   } catch (error) {
     send({ fault: messageOf(error) });

@@ -18,10 +18,15 @@ async function requireDirectory(folder: string, shown: string): Promise<void> {
     if (error.code !== 'ENOENT' && error.code !== 'ENOTDIR') throw error;
     throw new NothingThere('PathNotFound', `${shown} is not in the source`, { terminal: true });
   });
-  if (!found.isDirectory()) throw new Failure('PathNotFound', `${shown} is not a directory`, { terminal: true });
+  if (!found.isDirectory())
+    throw new Failure('PathNotFound', `${shown} is not a directory`, { terminal: true });
 }
 
-async function readPlain(root: string, folder: string, include: (file: string) => boolean): Promise<Document[]> {
+async function readPlain(
+  root: string,
+  folder: string,
+  include: (file: string) => boolean,
+): Promise<Document[]> {
   const names = (await readdir(folder, { recursive: true, withFileTypes: true }))
     .filter((entry) => entry.isFile() && MANIFEST.test(entry.name))
     .map((entry) => path.relative(root, path.join(entry.parentPath, entry.name)))
@@ -32,7 +37,12 @@ async function readPlain(root: string, folder: string, include: (file: string) =
     const message = `${nested}: a kustomization is only read at the top of the layer's directory`;
     throw new Failure('InvalidManifest', message, { terminal: true });
   }
-  return parse(await pLimit(OPEN_FILES).map(names, async (name) => ({ name, bytes: await readFile(path.join(root, name)) })));
+  return parse(
+    await pLimit(OPEN_FILES).map(names, async (name) => ({
+      name,
+      bytes: await readFile(path.join(root, name)),
+    })),
+  );
 }
 
 /**
@@ -48,16 +58,25 @@ export async function readDirectory(
   await requireDirectory(folder, directory);
   const kustomization = (await readdir(folder)).find((name) => KUSTOMIZATION.test(name));
   const documents = kustomization
-    ? await parse([{ name: `the output of ${path.join(directory, kustomization)}`, bytes: await kustomize(root, folder) }])
+    ? await parse([
+        {
+          name: `the output of ${path.join(directory, kustomization)}`,
+          bytes: await kustomize(root, folder),
+        },
+      ])
     : await readPlain(root, folder, include);
-  if (documents.length === 0) throw new NothingThere('EmptySource', `${directory} holds no manifest`, { terminal: true });
+  if (documents.length === 0)
+    throw new NothingThere('EmptySource', `${directory} holds no manifest`, { terminal: true });
   return documents;
 }
 
 const NONE: Document[] = [];
 
 /** With `allowEmpty`, takes an absent or empty directory to hold nothing. */
-export function orNothing(documents: Promise<Document[]>, allowEmpty: boolean | undefined): Promise<Document[]> {
+export function orNothing(
+  documents: Promise<Document[]>,
+  allowEmpty: boolean | undefined,
+): Promise<Document[]> {
   return documents.catch((error: unknown) => {
     if (allowEmpty && error instanceof NothingThere) return NONE;
     throw error;

@@ -12,9 +12,27 @@ const FILE_NAMES = ['kustomization.yaml', 'kustomization.yml', 'Kustomization'];
 const NESTED = ['resources', 'bases', 'components'];
 /** Fields that hold or name the settings of built-in plugins, which load files too. */
 const PLUGINS = ['generators', 'transformers', 'validators'];
-const FILES = ['crds', 'configurations', 'patchesstrategicmerge', 'path', 'paths', 'files', 'envs', 'env', 'targetfilepath'];
+const FILES = [
+  'crds',
+  'configurations',
+  'patchesstrategicmerge',
+  'path',
+  'paths',
+  'files',
+  'envs',
+  'env',
+  'targetfilepath',
+];
 /** Fields that hold users' own keys, or paths within an object. */
-const DATA = ['metadata', 'labels', 'annotations', 'commonlabels', 'commonannotations', 'fieldspecs', 'fieldspec'];
+const DATA = [
+  'metadata',
+  'labels',
+  'annotations',
+  'commonlabels',
+  'commonannotations',
+  'fieldspecs',
+  'fieldspec',
+];
 /** Anything more could patch a plugin's settings after they were checked. */
 const PLAIN = ['apiversion', 'kind', 'metadata', 'resources'];
 
@@ -26,7 +44,8 @@ const fold = (key: string): string => key.toUpperCase().toLowerCase();
 function* referencesIn(value: unknown, field = ''): Generator<{ field: string; text: string }> {
   if (DATA.includes(field)) return;
   if (Array.isArray(value)) for (const item of value) yield* referencesIn(item, field);
-  else if (isRecord(value)) for (const [key, item] of Object.entries(value)) yield* referencesIn(item, fold(key));
+  else if (isRecord(value))
+    for (const [key, item] of Object.entries(value)) yield* referencesIn(item, fold(key));
   else if (typeof value === 'string' && [NESTED, PLUGINS, FILES].some((fields) => fields.includes(field)))
     yield { field, text: field === 'files' ? value.slice(value.indexOf('=') + 1) : value };
 }
@@ -55,15 +74,19 @@ class Survey {
     for (const file of FILE_NAMES.map((name) => path.join(folder, name))) {
       if (!(await this.#stat(file))?.isFile()) continue;
       const documents = this.#parse(file, await readFile(file));
-      const extra = documents.flatMap((each) => Object.keys(each ?? {})).find((name) => !PLAIN.includes(fold(name)));
-      if (plugins && extra) throw this.#refusal(file, `${extra}: a directory of plugin settings may only list resources`);
+      const extra = documents
+        .flatMap((each) => Object.keys(each ?? {}))
+        .find((name) => !PLAIN.includes(fold(name)));
+      if (plugins && extra)
+        throw this.#refusal(file, `${extra}: a directory of plugin settings may only list resources`);
       await this.#follow(documents, { file, folder, plugins });
     }
   }
 
   async #follow(documents: unknown[], place: Place): Promise<void> {
     for (const { field, text } of referencesIn(documents)) {
-      if (REMOTE.test(text)) throw this.#refusal(place.file, `${text} is a remote reference, which is not allowed`);
+      if (REMOTE.test(text))
+        throw this.#refusal(place.file, `${text} is a remote reference, which is not allowed`);
       const target = path.resolve(place.folder, text);
       const inline = PLUGINS.includes(field) && /[\n{]/.test(text);
       if (inline) await this.#follow(this.#parse(place.file, Buffer.from(text), true), place);
@@ -93,7 +116,8 @@ class Survey {
     try {
       // In each of these cases kustomize would read other keys than this check does.
       const text = bytes.toString();
-      if (/[\u0085\u2028\u2029]/.test(text) || text.includes('\0')) throw new Error('must be UTF-8 with ordinary line breaks');
+      if (/[\u0085\u2028\u2029]/.test(text) || text.includes('\0'))
+        throw new Error('must be UTF-8 with ordinary line breaks');
       if (settings && /<<\s*(:|$)/m.test(text)) throw new Error('plugin settings may not use merge keys');
       return parseManifests(bytes);
     } catch (error) {

@@ -39,7 +39,9 @@ function convertRenderer(renderer: unknown): unknown {
 /** A manifest at the version that Flux serves; the same object if it is already. Throws for an unknown version. */
 export function toServedVersion(manifest: Manifest): Manifest {
   if (manifest.kind === helmRelease.kind && groupOf(manifest) === 'helm.fluxcd.io')
-    throw new Error(`apiVersion ${manifest.apiVersion} belongs to Flux 1; rewrite it as ${helmRelease.apiVersion}`);
+    throw new Error(
+      `apiVersion ${manifest.apiVersion} belongs to Flux 1; rewrite it as ${helmRelease.apiVersion}`,
+    );
   const kind = helmKindOf(manifest);
   if (!kind || kind.apiVersion === manifest.apiVersion) return manifest;
   if (!BETA_VERSIONS[kind.kind]?.some((version) => manifest.apiVersion === `${groupOf(kind)}/${version}`))

@@ -41,7 +41,8 @@ export const sourceKinds = [
 
 type Typed = Pick<KubeObject, 'apiVersion' | 'kind'>;
 
-export const groupOf = ({ apiVersion }: Typed): string => apiVersion.slice(0, Math.max(0, apiVersion.indexOf('/')));
+export const groupOf = ({ apiVersion }: Typed): string =>
+  apiVersion.slice(0, Math.max(0, apiVersion.indexOf('/')));
 
 /** Whatever the version. */
 export const isA = (object: Typed, kind: Typed): boolean =>

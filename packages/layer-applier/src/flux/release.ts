@@ -20,15 +20,22 @@ export const isSuspended = (release: Manifest): boolean => release.spec?.['suspe
 export function healthOf(release: Manifest | undefined): Health {
   const ready = conditionOf(release, 'Ready');
   if (!release) return { ready: false, status: 'NotDeployed', message: 'it does not exist' };
-  if (release.metadata.deletionTimestamp) return { ready: false, status: 'Terminating', message: 'it is being deleted' };
+  if (release.metadata.deletionTimestamp)
+    return { ready: false, status: 'Terminating', message: 'it is being deleted' };
   if (isSuspended(release)) {
-    return { ready: ready?.status === 'True' && !isHeld(release), status: 'Suspended', message: 'it is suspended' };
+    return {
+      ready: ready?.status === 'True' && !isHeld(release),
+      status: 'Suspended',
+      message: 'it is suspended',
+    };
   }
-  if (!ready) return { ready: false, status: 'NotDeployed', message: 'helm-controller has not reported on it' };
+  if (!ready)
+    return { ready: false, status: 'NotDeployed', message: 'helm-controller has not reported on it' };
 
   const { generation } = release.metadata;
   const observed = release.status?.observedGeneration;
-  const describesSpec = (condition: Condition): boolean => (condition.observedGeneration ?? observed) === generation;
+  const describesSpec = (condition: Condition): boolean =>
+    (condition.observedGeneration ?? observed) === generation;
   const message = ready.message ?? '';
   if (ready.status === 'True') {
     return describesSpec(ready) && observed === generation
@@ -55,7 +62,9 @@ function referenced(release: Manifest, apiVersion: string, reference: unknown): 
 
 /** The ids of the releases in its own `dependsOn`. */
 export function prerequisitesOf(release: Manifest): string[] {
-  return [release.spec?.['dependsOn']].flat().flatMap((entry) => referenced(release, helmRelease.apiVersion, entry));
+  return [release.spec?.['dependsOn']]
+    .flat()
+    .flatMap((entry) => referenced(release, helmRelease.apiVersion, entry));
 }
 
 /** The ids of what an object cannot do without: its namespaces and, for a release, its chart's source. */

@@ -23,7 +23,11 @@ const matched = new WeakMap<Manifest, Manifest>();
 
 /** Those whose fields leave the object unless the manifest has them. kubectl's only do at a takeover. */
 function predecessorsOf(live: Manifest | undefined): string[] {
-  return [KRAAN_MANAGER, HOLD_MANAGER, ...(live?.metadata.annotations?.[APPLIED_ANNOTATION] ? [] : [KUBECTL_MANAGER])];
+  return [
+    KRAAN_MANAGER,
+    HOLD_MANAGER,
+    ...(live?.metadata.annotations?.[APPLIED_ANNOTATION] ? [] : [KUBECTL_MANAGER]),
+  ];
 }
 
 /** The listed objects that differ from their manifest, leaving out those that the layer may not write. */
@@ -44,7 +48,9 @@ export function changesOf(holdings: Holdings): Change[] {
 /** Whether the server can only judge an object once one of these has been written. */
 export function restsOn(foundations: Change[], { wanted }: Change): boolean {
   return foundations.some(({ wanted: base, live }) =>
-    isDefinition(base) ? kindDefinedBy(base, wanted) : !live && base.metadata.name === wanted.metadata.namespace,
+    isDefinition(base)
+      ? kindDefinedBy(base, wanted)
+      : !live && base.metadata.name === wanted.metadata.namespace,
   );
 }
 
@@ -52,7 +58,10 @@ export function restsOn(foundations: Change[], { wanted }: Change): boolean {
 export async function tryOut(holdings: Holdings, { wanted, live }: Change): Promise<Manifest> {
   const { client } = holdings.pass;
   const kind = holdings.kindOf(wanted);
-  const inherits = live && helmKindOf(live) && (isManagedBy(live, predecessorsOf(live)) || standingOf(live, holdings.layer) !== 'ours');
+  const inherits =
+    live &&
+    helmKindOf(live) &&
+    (isManagedBy(live, predecessorsOf(live)) || standingOf(live, holdings.layer) !== 'ours');
   if (!inherits) return client.apply(kind, wanted, { dryRun: true }).catch(refusal('ApplyFailed', wanted));
   // Before the handover an apply would keep the fields that the manifest has dropped, so the spec is replaced.
   const { labels, annotations } = live.metadata;
@@ -70,16 +79,25 @@ async function write(holdings: Holdings, { wanted, live }: Change): Promise<bool
   const { layer, pass, shop } = holdings;
   const writer = { client: pass.client, fieldManager: shop.fieldManager, predecessors: predecessorsOf(live) };
   // Taken in a guarded write of its own, since another layer may be after the same object.
-  const base = live && standingOf(live, layer) === 'take' ? await holdings.patch(live, adoptPatch(live, layer)) : live;
-  let object = holdings.keep(await applyOver(writer, holdings.kindOf(wanted), wanted, base).catch(refusal('ApplyFailed', wanted)));
+  const base =
+    live && standingOf(live, layer) === 'take' ? await holdings.patch(live, adoptPatch(live, layer)) : live;
+  let object = holdings.keep(
+    await applyOver(writer, holdings.kindOf(wanted), wanted, base).catch(refusal('ApplyFailed', wanted)),
+  );
   // A restore from backup leaves the hold marks with some other manager.
-  if (isHeld(object)) object = await holdings.patch(object, { ...resumePatch, spec: { suspend: wanted.spec?.['suspend'] ?? null } });
+  if (isHeld(object))
+    object = await holdings.patch(object, {
+      ...resumePatch,
+      spec: { suspend: wanted.spec?.['suspend'] ?? null },
+    });
   return !live || object.metadata.generation !== live.metadata.generation;
 }
 
 /** The layer's CRDs that are not served yet. */
 export const unservedDefinitions = (holdings: Holdings): Manifest[] =>
-  holdings.listed().filter((object) => isDefinition(object) && conditionOf(object, 'Established')?.status !== 'True');
+  holdings
+    .listed()
+    .filter((object) => isDefinition(object) && conditionOf(object, 'Established')?.status !== 'True');
 
 /**
  * Writes what differs: Namespaces and CRDs, then the rest, releases last. Nothing is written until the
@@ -90,7 +108,9 @@ export async function applyChanges(holdings: Holdings): Promise<boolean> {
   if (changes.length === 0) return false;
   const foundations = changes.filter(({ wanted }) => isFoundation(wanted));
   const awaited = [...foundations, ...unservedDefinitions(holdings).map((live) => ({ wanted: live, live }))];
-  const { now = [], later = [] } = Object.groupBy(changes, (change) => (restsOn(awaited, change) ? 'later' : 'now'));
+  const { now = [], later = [] } = Object.groupBy(changes, (change) =>
+    restsOn(awaited, change) ? 'later' : 'now',
+  );
   await all(now, (change) => tryOut(holdings, change));
   await holdings.record(changes.map(({ wanted }) => wanted));
 
@@ -98,7 +118,10 @@ export async function applyChanges(holdings: Holdings): Promise<boolean> {
   if (unservedDefinitions(holdings).length > 0) return written.includes(true);
   await all(later, (change) => tryOut(holdings, change));
   const rest = changes.filter(({ wanted }) => !isFoundation(wanted));
-  const { others = [], releases = [] } = Object.groupBy(rest, ({ wanted }) => (isA(wanted, helmRelease) ? 'releases' : 'others'));
-  for (const group of [others, releases]) written.push(...(await all(group, (change) => write(holdings, change))));
+  const { others = [], releases = [] } = Object.groupBy(rest, ({ wanted }) =>
+    isA(wanted, helmRelease) ? 'releases' : 'others',
+  );
+  for (const group of [others, releases])
+    written.push(...(await all(group, (change) => write(holdings, change))));
   return written.includes(true);
 }

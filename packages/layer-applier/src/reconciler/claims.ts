@@ -10,10 +10,13 @@ import { specOf } from './workshop.ts';
 async function listedBy({ pass, shop }: Holdings, layer: Layer): Promise<string[]> {
   const spec = specOf(layer);
   const artifact = spec && usableArtifact(shop.sourceOf(pass, spec).object);
-  const listing = artifact && (await shop.listing(pass, layer.metadata.name, spec, artifact).catch(() => undefined));
+  const listing =
+    artifact && (await shop.listing(pass, layer.metadata.name, spec, artifact).catch(() => undefined));
   if (listing) return [...listing.wanted.keys()];
   const { resources = [], inventory = [] } = layer.status ?? {};
-  return [...resources.map((entry) => ({ ...entry, ...helmRelease })), ...inventory].map((entry) => idOf(fromReference(entry)));
+  return [...resources.map((entry) => ({ ...entry, ...helmRelease })), ...inventory].map((entry) =>
+    idOf(fromReference(entry)),
+  );
 }
 
 /**
@@ -23,11 +26,14 @@ async function listedBy({ pass, shop }: Holdings, layer: Layer): Promise<string[
 export async function claimantsOf(holdings: Holdings, objects: Manifest[]): Promise<Map<Manifest, string>> {
   holdings.follow(topics.anyLayer);
   const byId = new Map(objects.map((object) => [idOf(object), object]));
-  const others = holdings.shop.watches.layers.list().filter((layer) => layer.metadata.name !== holdings.name && !isTerminating(layer));
+  const others = holdings.shop.watches.layers
+    .list()
+    .filter((layer) => layer.metadata.name !== holdings.name && !isTerminating(layer));
   const claimants = new Map<Manifest, string>();
   const lists = await Promise.all(others.map((layer) => listedBy(holdings, layer)));
   for (const [index, { metadata }] of others.entries()) {
-    for (const object of (lists[index] ?? []).flatMap((id) => byId.get(id) ?? [])) claimants.set(object, metadata.name);
+    for (const object of (lists[index] ?? []).flatMap((id) => byId.get(id) ?? []))
+      claimants.set(object, metadata.name);
   }
   return claimants;
 }

@@ -22,7 +22,10 @@ function awaitDependants(holdings: Holdings): Verdict | undefined {
     .map(({ metadata }) => metadata.name)
     .filter((name) => chainOf(name, holdings.name, edges) && !chainOf(holdings.name, name, edges));
   if (above.length === 0) return undefined;
-  return pruning('AwaitingDependants', `waiting for the deletion of the layers that depend on it: ${some(above.toSorted())}`);
+  return pruning(
+    'AwaitingDependants',
+    `waiting for the deletion of the layers that depend on it: ${some(above.toSorted())}`,
+  );
 }
 
 /** Prunes all that a deleted layer owns, held or not and with a source or not. Undefined once the layer may go. */

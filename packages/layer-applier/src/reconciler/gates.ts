@@ -20,7 +20,8 @@ export interface Snapshot {
 }
 
 /** For a wait whose end raises no Kubernetes event. */
-export const recheckAfterInterval = (pass: LayerPass): void => pass.recheckIn(Math.max(pass.spec.interval, MIN_RECHECK_MS));
+export const recheckAfterInterval = (pass: LayerPass): void =>
+  pass.recheckIn(Math.max(pass.spec.interval, MIN_RECHECK_MS));
 
 /** The dependencies among the layers in the cluster. The pass is woken when one that it asked for changes. */
 export function edgesFor(holdings: Holdings): Edges {
@@ -68,7 +69,10 @@ function isBehind(holdings: Holdings, name: string, snapshot: Snapshot): boolean
 }
 
 export function ownershipGate(holdings: Holdings, snapshot: Snapshot): Verdict | undefined {
-  const conflicts = holdings.listed().filter((object) => standingOf(object, holdings.layer) === 'conflict').toSorted(byName);
+  const conflicts = holdings
+    .listed()
+    .filter((object) => standingOf(object, holdings.layer) === 'conflict')
+    .toSorted(byName);
   // One commit that moves a release must not fail the layer that happens to read it first.
   const lasting = conflicts.filter((object) => !isBehind(holdings, layerOf(object) ?? '', snapshot));
   if (lasting.length > 0) return failed('OwnershipConflict', some(lasting.map(describeConflict)));

@@ -1,4 +1,12 @@
-import { ApiError, condense, Failure, StaleView, type Client, type Kind, type KubeObject } from '@quintet/shared-k8s';
+import {
+  ApiError,
+  condense,
+  Failure,
+  StaleView,
+  type Client,
+  type Kind,
+  type KubeObject,
+} from '@quintet/shared-k8s';
 import type { Layer, LayerPass } from '../api/addons-layer.ts';
 import { helmKindOf, helmRelease, type Manifest } from '../flux/kinds.ts';
 import { byName, fromReference, idOf, titleOf, toReference, type Reference } from '../resources/identity.ts';
@@ -10,7 +18,9 @@ import type { Workshop } from './workshop.ts';
 const OTHERS_RECHECK_MS = 10_000;
 
 const isOther = (object: Manifest): boolean => !helmKindOf(object);
-const distinct = (objects: Manifest[]): Manifest[] => [...new Map(objects.map((object) => [idOf(object), object])).values()];
+const distinct = (objects: Manifest[]): Manifest[] => [
+  ...new Map(objects.map((object) => [idOf(object), object])).values(),
+];
 
 /** Runs every task, and throws the first error in the order given only once all have ended. */
 export async function all<T, Result>(items: T[], task: (item: T) => Promise<Result>): Promise<Result[]> {
@@ -38,12 +48,17 @@ export class Holdings {
   readonly #live = new Map<string, Manifest>();
 
   /** Knows the HelmReleases and HelmRepositories; `observeOthers` adds the rest. */
-  constructor(pass: LayerPass, shop: Workshop, listing: Listing = { wanted: new Map(), skipped: new Map(), converted: [] }) {
+  constructor(
+    pass: LayerPass,
+    shop: Workshop,
+    listing: Listing = { wanted: new Map(), skipped: new Map(), converted: [] },
+  ) {
     this.pass = pass;
     this.shop = shop;
     this.listing = listing;
     const { releases, repositories } = shop.watches;
-    for (const object of [releases, repositories].flatMap((cache) => cache.find('layer', this.name))) this.#live.set(idOf(object), object);
+    for (const object of [releases, repositories].flatMap((cache) => cache.find('layer', this.name)))
+      this.#live.set(idOf(object), object);
     for (const [id, manifest] of listing.wanted) {
       this.follow(id);
       const kind = helmKindOf(manifest);
@@ -69,7 +84,10 @@ export class Holdings {
     const { pass, shop } = this;
     const recorded = (this.layer.status?.inventory ?? []).map(fromReference);
     const names = distinct([...recorded, ...this.listing.wanted.values().filter(isOther)]);
-    await shop.learnKinds(pass.client, names.filter((name) => !shop.kindOf(name)));
+    await shop.learnKinds(
+      pass.client,
+      names.filter((name) => !shop.kindOf(name)),
+    );
     await all(names, async (name) => {
       const kind = shop.kindOf(name);
       const cached = kind && shop.watches.other(kind)?.get(name.metadata);
@@ -106,7 +124,11 @@ export class Holdings {
 
   /** Owned, and no longer listed. */
   removed(): Manifest[] {
-    return [...this.#live].flatMap(([id, object]) => (!this.listing.wanted.has(id) && layerOf(object) === this.name ? [object] : [])).toSorted(byName);
+    return [...this.#live]
+      .flatMap(([id, object]) =>
+        !this.listing.wanted.has(id) && layerOf(object) === this.name ? [object] : [],
+      )
+      .toSorted(byName);
   }
 
   /** Whether a release in the cluster, or an object in the layer, cannot do without this one. */
@@ -118,7 +140,11 @@ export class Holdings {
 
   kindOf(object: KubeObject): Kind<Manifest> {
     const kind = this.shop.kindOf(object);
-    if (!kind) throw new Failure('ApplyFailed', `${titleOf(object)}: the cluster has no kind ${object.kind} in ${object.apiVersion}`);
+    if (!kind)
+      throw new Failure(
+        'ApplyFailed',
+        `${titleOf(object)}: the cluster has no kind ${object.kind} in ${object.apiVersion}`,
+      );
     return kind;
   }
 

@@ -22,15 +22,29 @@ export async function preview(holdings: Holdings): Promise<Verdict> {
     // The cache holds only part of an object that no layer owns.
     const whole = (adopted && (await pass.client.get(holdings.kindOf(live), live.metadata))) || live;
     const fields = result && changedPaths(whole, result).slice(0, MAX_FIELDS);
-    return adopted || fields?.length !== 0 ? [{ ...toReference(wanted), action: adopted ? 'Adopt' : 'Change', fields }] : [];
+    return adopted || fields?.length !== 0
+      ? [{ ...toReference(wanted), action: adopted ? 'Adopt' : 'Change', fields }]
+      : [];
   });
   const doomed = new Set(doomedOf(holdings));
   const intents = [
-    ...holdings.listed().flatMap((object) => (standingOf(object, layer) === 'conflict' ? [{ ...toReference(object), action: 'Conflict' }] : [])),
-    ...holdings.removed().map((object) => ({ ...toReference(object), action: doomed.has(object) ? 'Prune' : 'Keep' })),
+    ...holdings
+      .listed()
+      .flatMap((object) =>
+        standingOf(object, layer) === 'conflict' ? [{ ...toReference(object), action: 'Conflict' }] : [],
+      ),
+    ...holdings
+      .removed()
+      .map((object) => ({ ...toReference(object), action: doomed.has(object) ? 'Prune' : 'Keep' })),
     ...writes.flat(),
   ];
   pass.report.status({ preview: intents.slice(0, MAX_LISTED) });
-  const counts = [...Map.groupBy(intents, ({ action }) => action)].map(([action, group]) => `${action} ${group.length}`);
-  return { state: 'DryRun', reason: 'DryRun', message: `AddonsLayer is a dry run: ${counts.join(', ') || 'nothing would change'}` };
+  const counts = [...Map.groupBy(intents, ({ action }) => action)].map(
+    ([action, group]) => `${action} ${group.length}`,
+  );
+  return {
+    state: 'DryRun',
+    reason: 'DryRun',
+    message: `AddonsLayer is a dry run: ${counts.join(', ') || 'nothing would change'}`,
+  };
 }

@@ -3,7 +3,17 @@ import { helmRelease, isA, type Manifest } from '../flux/kinds.ts';
 import { isSuspended, needsOf } from '../flux/release.ts';
 import { deadlineOf, graceEnd, nextWave } from '../pruning.ts';
 import { idOf, titleOf } from '../resources/identity.ts';
-import { disownPatch, isHeld, isOrphaned, isTerminating, ORPHANED_LABEL, orphanedAt, orphanPatch, PRUNE_ANNOTATION, resumePatch } from '../resources/marks.ts';
+import {
+  disownPatch,
+  isHeld,
+  isOrphaned,
+  isTerminating,
+  ORPHANED_LABEL,
+  orphanedAt,
+  orphanPatch,
+  PRUNE_ANNOTATION,
+  resumePatch,
+} from '../resources/marks.ts';
 import { failed, pruning, some, type Verdict } from '../verdict.ts';
 import { claimantsOf } from './claims.ts';
 import { all, refusal, type Holdings } from './holdings.ts';
@@ -17,23 +27,34 @@ export interface PruneRules {
 
 /** Whether a removed object stays in the cluster: by request, or because only `manage` has changed. */
 export function isSpared({ listing }: Holdings, object: Manifest): boolean {
-  const stillThere = [object, { ...object, metadata: { name: object.metadata.name } }].some((each) => listing.skipped.has(idOf(each)));
+  const stillThere = [object, { ...object, metadata: { name: object.metadata.name } }].some((each) =>
+    listing.skipped.has(idOf(each)),
+  );
   return stillThere || object.metadata.annotations?.[PRUNE_ANNOTATION] === 'disabled';
 }
 
 /** The removed objects that are to be deleted, since nothing needs them. */
 export function doomedOf(holdings: Holdings): Manifest[] {
   const needs = new Set([...holdings.listing.wanted.values()].flatMap(needsOf));
-  return holdings.removed().filter((object) => isTerminating(object) || !(isSpared(holdings, object) || holdings.isNeeded(object, needs)));
+  return holdings
+    .removed()
+    .filter(
+      (object) => isTerminating(object) || !(isSpared(holdings, object) || holdings.isNeeded(object, needs)),
+    );
 }
 
-const resumed = (holdings: Holdings, object: Manifest): Promise<Manifest> | Manifest => (isHeld(object) ? holdings.patch(object, resumePatch) : object);
+const resumed = (holdings: Holdings, object: Manifest): Promise<Manifest> | Manifest =>
+  isHeld(object) ? holdings.patch(object, resumePatch) : object;
 
 /** Leaves objects running with no owner. */
 export async function disown(holdings: Holdings, objects: Manifest[]): Promise<void> {
   if (objects.length === 0) return;
   await all(objects, async (object) => holdings.patch(await resumed(holdings, object), disownPatch(object)));
-  holdings.pass.report.event('Normal', 'Released', `left in the cluster with no owner: ${some(objects.map(titleOf))}`);
+  holdings.pass.report.event(
+    'Normal',
+    'Released',
+    `left in the cluster with no owner: ${some(objects.map(titleOf))}`,
+  );
 }
 
 async function orphan(holdings: Holdings, objects: Manifest[]): Promise<void> {
@@ -42,7 +63,11 @@ async function orphan(holdings: Holdings, objects: Manifest[]): Promise<void> {
   await all(unstamped, async (object) => {
     await holdings.patch(object, patch);
     if (isOrphaned(object))
-      holdings.pass.report.event('Warning', 'Restamped', `${titleOf(object)}: the label ${ORPHANED_LABEL} held no readable time, so its grace period starts again`);
+      holdings.pass.report.event(
+        'Warning',
+        'Restamped',
+        `${titleOf(object)}: the label ${ORPHANED_LABEL} held no readable time, so its grace period starts again`,
+      );
   });
 }
 
@@ -50,9 +75,15 @@ async function remove(holdings: Holdings, doomed: Manifest): Promise<void> {
   const { client, report } = holdings.pass;
   // helm-controller uninstalls nothing for a suspended release.
   const object = await resumed(holdings, doomed);
-  await client.delete(holdings.kindOf(object), object, { unchanged: true }).catch(refusal('PruneFailed', object));
+  await client
+    .delete(holdings.kindOf(object), object, { unchanged: true })
+    .catch(refusal('PruneFailed', object));
   if (isA(object, helmRelease) && isSuspended(object))
-    report.event('Warning', 'WorkloadsRemain', `${titleOf(object)} was deleted while suspended, so its workloads remain`);
+    report.event(
+      'Warning',
+      'WorkloadsRemain',
+      `${titleOf(object)} was deleted while suspended, so its workloads remain`,
+    );
 }
 
 async function overLimit(holdings: Holdings, { limit }: PruneRules): Promise<Verdict | undefined> {
@@ -62,11 +93,19 @@ async function overLimit(holdings: Holdings, { limit }: PruneRules): Promise<Ver
   const going = doomed.filter((object) => !claimants.has(object));
   if (going.length <= limit.most) return undefined;
   await orphan(holdings, [...claimants.keys()]);
-  return failed('PruneBlocked', `${going.length} objects would be removed, more than maxPrune (${some(going.map(titleOf))}); ${limit.advice}`);
+  return failed(
+    'PruneBlocked',
+    `${going.length} objects would be removed, more than maxPrune (${some(going.map(titleOf))}); ${limit.advice}`,
+  );
 }
 
 async function removeDue(holdings: Holdings, doomed: Manifest[], rules: PruneRules): Promise<Verdict> {
-  const claimants = doomed.every(isTerminating) ? new Map<Manifest, string>() : await claimantsOf(holdings, doomed.filter((object) => !isTerminating(object)));
+  const claimants = doomed.every(isTerminating)
+    ? new Map<Manifest, string>()
+    : await claimantsOf(
+        holdings,
+        doomed.filter((object) => !isTerminating(object)),
+      );
   const going = doomed.filter((object) => !claimants.has(object));
   const objection = rules.lastCheck();
   if (objection) return objection;
@@ -81,7 +120,10 @@ async function removeDue(holdings: Holdings, doomed: Manifest[], rules: PruneRul
 export async function prune(holdings: Holdings, rules: PruneRules): Promise<Verdict | undefined> {
   const { pass } = holdings;
   if (holdings.removed().length === 0) return undefined;
-  await disown(holdings, holdings.removed().filter((object) => !isTerminating(object) && isSpared(holdings, object)));
+  await disown(
+    holdings,
+    holdings.removed().filter((object) => !isTerminating(object) && isSpared(holdings, object)),
+  );
   const blocked = await overLimit(holdings, rules);
   if (blocked) return blocked;
   await orphan(holdings, holdings.removed());
@@ -92,10 +134,17 @@ export async function prune(holdings: Holdings, rules: PruneRules): Promise<Verd
   const now = Date.now();
   const graceLeft = graceEnd(doomed, interval) - now;
   if (graceLeft > 0) pass.recheckIn(graceLeft);
-  const verdict = graceLeft > 0 ? pruning('GracePeriod', `open to adoption: ${some(doomed.map(titleOf))}`) : await removeDue(holdings, doomed, rules);
+  const verdict =
+    graceLeft > 0
+      ? pruning('GracePeriod', `open to adoption: ${some(doomed.map(titleOf))}`)
+      : await removeDue(holdings, doomed, rules);
 
   const stuck = doomed.filter((object) => deadlineOf(object, timeout) <= now);
-  if (stuck.length > 0) return failed('PruneTimeout', `deleted, but still present after the timeout: ${some(stuck.map(titleOf))}`);
+  if (stuck.length > 0)
+    return failed(
+      'PruneTimeout',
+      `deleted, but still present after the timeout: ${some(stuck.map(titleOf))}`,
+    );
   for (const object of doomed.filter(isTerminating)) pass.recheckIn(deadlineOf(object, timeout) - now);
   return verdict;
 }

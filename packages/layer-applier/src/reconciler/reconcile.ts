@@ -20,10 +20,18 @@ import type { Workshop } from './workshop.ts';
 
 async function hold(holdings: Holdings): Promise<Verdict> {
   const { client, report, spec } = holdings.pass;
-  const running = holdings.owned().filter((object) => isA(object, helmRelease) && !isSuspended(object) && !isTerminating(object));
+  const running = holdings
+    .owned()
+    .filter((object) => isA(object, helmRelease) && !isSuspended(object) && !isTerminating(object));
   if (running.length === 0 || spec.dryRun) return onHold;
-  await all(running, (release) => holdings.patch(release, holdPatch, client.with({ fieldManager: HOLD_MANAGER })));
-  report.event('Normal', 'Suspended', `Suspended ${running.length} HelmRelease(s) while the layer is on hold`);
+  await all(running, (release) =>
+    holdings.patch(release, holdPatch, client.with({ fieldManager: HOLD_MANAGER })),
+  );
+  report.event(
+    'Normal',
+    'Suspended',
+    `Suspended ${running.length} HelmRelease(s) while the layer is on hold`,
+  );
   return onHold;
 }
 
@@ -33,7 +41,8 @@ async function read(pass: LayerPass, shop: Workshop, { artifact }: Snapshot): Pr
     reportListing(pass, listing, artifact.revision);
     return listing;
   } catch (error) {
-    if (error instanceof Failure && error.terminal) pass.report.status({ lastAttemptedRevision: artifact.revision, skipped: undefined });
+    if (error instanceof Failure && error.terminal)
+      pass.report.status({ lastAttemptedRevision: artifact.revision, skipped: undefined });
     else recheckAfterInterval(pass);
     throw error;
   }
@@ -56,19 +65,32 @@ function requireCurrent({ pass, shop, layer, name }: Holdings, { artifact }: Sna
 function pruneRules(holdings: Holdings, snapshot: Snapshot): PruneRules {
   const { maxPrune } = holdings.pass.spec;
   const { revision } = snapshot.artifact;
-  const unlimited = maxPrune === undefined || holdings.layer.metadata.annotations?.[APPROVE_ANNOTATION] === revision;
+  const unlimited =
+    maxPrune === undefined || holdings.layer.metadata.annotations?.[APPROVE_ANNOTATION] === revision;
   return {
-    limit: unlimited ? undefined : { most: maxPrune, advice: `to approve, annotate the layer with ${APPROVE_ANNOTATION}=${revision}` },
+    limit: unlimited
+      ? undefined
+      : { most: maxPrune, advice: `to approve, annotate the layer with ${APPROVE_ANNOTATION}=${revision}` },
     lastCheck: () => requireCurrent(holdings, snapshot),
   };
 }
 
 function unreadyOf(holdings: Holdings): Progress['unready'] {
-  const releases = [...holdings.listing.wanted.values()].filter((object) => isA(object, helmRelease)).toSorted(byName);
+  const releases = [...holdings.listing.wanted.values()]
+    .filter((object) => isA(object, helmRelease))
+    .toSorted(byName);
   return [
-    ...unservedDefinitions(holdings).map((object) => ({ object, health: { message: 'it is not established' } })),
-    ...releases.map((object) => ({ object, health: healthOf(holdings.get(idOf(object))) })).filter(({ health }) => !health.ready),
-    ...holdings.listed().filter((object) => isTerminating(object) && !isA(object, helmRelease)).map((object) => ({ object, health: healthOf(object) })),
+    ...unservedDefinitions(holdings).map((object) => ({
+      object,
+      health: { message: 'it is not established' },
+    })),
+    ...releases
+      .map((object) => ({ object, health: healthOf(holdings.get(idOf(object))) }))
+      .filter(({ health }) => !health.ready),
+    ...holdings
+      .listed()
+      .filter((object) => isTerminating(object) && !isA(object, helmRelease))
+      .map((object) => ({ object, health: healthOf(object) })),
   ];
 }
 
@@ -76,9 +98,21 @@ async function deploy(holdings: Holdings, snapshot: Snapshot): Promise<Verdict> 
   const { pass } = holdings;
   const { version, timeout } = pass.spec;
   const wrote = await applyChanges(holdings);
-  const { status: stored = {}, metadata: { generation = 0 } } = pass.resource;
+  const {
+    status: stored = {},
+    metadata: { generation = 0 },
+  } = pass.resource;
   const unready = unreadyOf(holdings);
-  const { verdict, status, recheckMs } = judge({ stored, generation, version, timeout, artifact: snapshot.artifact, wrote, unready, now: Date.now() });
+  const { verdict, status, recheckMs } = judge({
+    stored,
+    generation,
+    version,
+    timeout,
+    artifact: snapshot.artifact,
+    wrote,
+    unready,
+    now: Date.now(),
+  });
   pass.report.status({ ...status, inventory: holdings.inventory() });
   if (recheckMs !== undefined) pass.recheckIn(recheckMs);
   return verdict;
@@ -92,7 +126,8 @@ export async function reconcile(pass: LayerPass, shop: Workshop): Promise<Verdic
 
   const { title, object: source } = shop.sourceOf(pass, spec);
   const artifact = usableArtifact(source);
-  if (!artifact) return pending(source ? 'SourceNotReady' : 'SourceNotFound', `${title} ${whyUnusable(source)}`);
+  if (!artifact)
+    return pending(source ? 'SourceNotReady' : 'SourceNotFound', `${title} ${whyUnusable(source)}`);
   const snapshot = { title, artifact };
   const holdings = new Holdings(pass, shop, await read(pass, shop, snapshot));
   await holdings.observeOthers();

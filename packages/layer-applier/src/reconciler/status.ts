@@ -1,4 +1,14 @@
-import { ApiError, clip, conditionOf, Failure, isRecord, keyOf, messageOf, StaleView, timestamp } from '@quintet/shared-k8s';
+import {
+  ApiError,
+  clip,
+  conditionOf,
+  Failure,
+  isRecord,
+  keyOf,
+  messageOf,
+  StaleView,
+  timestamp,
+} from '@quintet/shared-k8s';
 import { MAX_LISTED, type LayerPass, type Status } from '../api/addons-layer.ts';
 import { groupOf, helmRelease, isA, type Manifest } from '../flux/kinds.ts';
 import { healthOf } from '../flux/release.ts';
@@ -15,28 +25,51 @@ const RESOURCE_KIND = `${helmRelease.plural}.${groupOf(helmRelease)}`;
 function resourcesOf({ resource }: LayerPass, shop: Workshop): Status['resources'] {
   const { name } = resource.metadata;
   const stored = new Map(resource.status?.resources?.map((entry) => [keyOf(entry), entry]));
-  const known = shop.lastListing(name)?.wanted.values() ?? stored.values().map((entry) => fromReference({ ...entry, ...helmRelease }));
+  const known =
+    shop.lastListing(name)?.wanted.values() ??
+    stored.values().map((entry) => fromReference({ ...entry, ...helmRelease }));
   const listed = isTerminating(resource) ? [] : [...known].filter((object) => isA(object, helmRelease));
-  const byKey = (objects: Manifest[]): Map<string, Manifest> => new Map(objects.map((object) => [keyOf(object.metadata), object]));
+  const byKey = (objects: Manifest[]): Map<string, Manifest> =>
+    new Map(objects.map((object) => [keyOf(object.metadata), object]));
   const owned = byKey(shop.watches.releases.find('layer', name));
   return [...byKey([...listed, ...owned.values()]).values()].toSorted(byName).map(({ metadata }) => {
     const release = owned.get(keyOf(metadata));
     const { status } = healthOf(release);
     const before = stored.get(keyOf(metadata));
-    const lastTransitionTime = conditionOf(release, 'Ready')?.lastTransitionTime ?? (before?.status === status ? before.lastTransitionTime : timestamp());
-    return { namespace: metadata.namespace, name: metadata.name, kind: RESOURCE_KIND, status, lastTransitionTime };
+    const lastTransitionTime =
+      conditionOf(release, 'Ready')?.lastTransitionTime ??
+      (before?.status === status ? before.lastTransitionTime : timestamp());
+    return {
+      namespace: metadata.namespace,
+      name: metadata.name,
+      kind: RESOURCE_KIND,
+      status,
+      lastTransitionTime,
+    };
   });
 }
 
 /** Records a directory that was read, and warns of what is in it once for each revision. */
-export function reportListing({ resource, report }: LayerPass, { skipped, converted }: Listing, revision: string): void {
+export function reportListing(
+  { resource, report }: LayerPass,
+  { skipped, converted }: Listing,
+  revision: string,
+): void {
   const objects = [...skipped.values()];
   report.status({ lastAttemptedRevision: revision, skipped: objects.slice(0, MAX_LISTED).map(toReference) });
   if (resource.status?.lastAttemptedRevision === revision && resource.status.skipped) return;
   if (objects.length > 0)
-    report.event('Warning', 'Skipped', `revision ${revision} holds objects that only manage: All applies: ${some(objects.map(titleOf))}`);
+    report.event(
+      'Warning',
+      'Skipped',
+      `revision ${revision} holds objects that only manage: All applies: ${some(objects.map(titleOf))}`,
+    );
   if (converted.length > 0)
-    report.event('Warning', 'Converted', `revision ${revision} uses beta versions of Flux's API, written as current ones: ${some(converted)}`);
+    report.event(
+      'Warning',
+      'Converted',
+      `revision ${revision} uses beta versions of Flux's API, written as current ones: ${some(converted)}`,
+    );
 }
 
 function conclude(pass: LayerPass, shop: Workshop, { state, reason, message, detail }: Verdict): void {
@@ -45,7 +78,12 @@ function conclude(pass: LayerPass, shop: Workshop, { state, reason, message, det
   report.status({ state, version, resources: resourcesOf(pass, shop) });
   report.replaceConditions([
     { type: state, status: true, reason: state, message },
-    { type: 'Ready', status: state === 'Deployed', reason, message: detail ? `${message}: ${detail}` : message },
+    {
+      type: 'Ready',
+      status: state === 'Deployed',
+      reason,
+      message: detail ? `${message}: ${detail}` : message,
+    },
   ]);
   if (resource.status?.state !== state || conditionOf(resource, state)?.message !== clip(message))
     report.event(state === 'Failed' ? 'Warning' : 'Normal', state, message);
@@ -57,7 +95,11 @@ function verdictOn(error: unknown): Verdict {
 }
 
 /** Runs a pass's work and states how it ended, also where it throws. No verdict means that the layer is gone. */
-export async function reporting(pass: LayerPass, shop: Workshop, work: () => Promise<Verdict | undefined>): Promise<boolean> {
+export async function reporting(
+  pass: LayerPass,
+  shop: Workshop,
+  work: () => Promise<Verdict | undefined>,
+): Promise<boolean> {
   const { report, resource } = pass;
   const { name } = resource.metadata;
   const observe = timePass(name);

@@ -1,4 +1,12 @@
-import { conditionOf, fingerprint, type Cluster, type Kind, type KubeObject, type Source, type Cache } from '@quintet/shared-k8s';
+import {
+  conditionOf,
+  fingerprint,
+  type Cluster,
+  type Kind,
+  type KubeObject,
+  type Source,
+  type Cache,
+} from '@quintet/shared-k8s';
 import { addonsLayer, type Layer } from '../api/addons-layer.ts';
 import { helmRelease, helmRepository, sourceKinds, type FluxSource, type Manifest } from '../flux/kinds.ts';
 import { needsOf } from '../flux/release.ts';
@@ -16,12 +24,20 @@ export const topics = {
 
 function slimChild(object: Manifest): Manifest {
   const { observedGeneration, conditions } = object.status ?? {};
-  const status = { observedGeneration, conditions: conditions?.filter(({ type }) => type === 'Ready' || type === 'Stalled') };
+  const status = {
+    observedGeneration,
+    conditions: conditions?.filter(({ type }) => type === 'Ready' || type === 'Stalled'),
+  };
   const { values: _values, postRenderers: _renderers, ...light } = object.spec ?? {};
   return { ...object, spec: layerOf(object) ? object.spec : light, status };
 }
 
-const slimSource = ({ apiVersion, kind, metadata, status }: FluxSource): FluxSource => ({ apiVersion, kind, metadata, status });
+const slimSource = ({ apiVersion, kind, metadata, status }: FluxSource): FluxSource => ({
+  apiVersion,
+  kind,
+  metadata,
+  status,
+});
 
 const indexes = { layer: (object: Manifest): string[] => [layerOf(object) ?? ''], needs: needsOf };
 
@@ -29,7 +45,17 @@ const indexes = { layer: (object: Manifest): string[] => [layerOf(object) ?? '']
 function stateOf(layer: Layer | undefined): string {
   const { state, version, revision, digest, observedGeneration, lastAttemptedRevision } = layer?.status ?? {};
   const ready = conditionOf(layer, 'Ready')?.status;
-  return fingerprint([layer?.metadata.generation, layer?.metadata.finalizers, state, version, revision, digest, observedGeneration, lastAttemptedRevision, ready]);
+  return fingerprint([
+    layer?.metadata.generation,
+    layer?.metadata.finalizers,
+    state,
+    version,
+    revision,
+    digest,
+    observedGeneration,
+    lastAttemptedRevision,
+    ready,
+  ]);
 }
 
 /** The caches, and who to wake: a layer is woken by a change to whatever its last pass looked at. */
@@ -50,7 +76,9 @@ export class Watches {
     this.#cluster = cluster;
     this.#wake = wake;
     const children = { transform: slimChild, indexes };
-    this.releases = this.#watch({ kind: helmRelease, ...children }, (release) => needsOf(release).map(topics.usersOf));
+    this.releases = this.#watch({ kind: helmRelease, ...children }, (release) =>
+      needsOf(release).map(topics.usersOf),
+    );
     this.repositories = this.#watch({ kind: helmRepository, ...children });
     this.#sources = new Map(sourceKinds.map((kind) => [kind, this.#watch({ kind, transform: slimSource })]));
     this.layers = cluster.watch({ kind: addonsLayer });
@@ -81,18 +109,24 @@ export class Watches {
   }
 
   watchOther(kind: Kind<Manifest>): void {
-    if (!this.other(kind)) this.#others.set(`${kind.apiVersion}/${kind.kind}`, this.#watch({ kind, labelSelector: LAYER_LABEL }));
+    if (!this.other(kind))
+      this.#others.set(`${kind.apiVersion}/${kind.kind}`, this.#watch({ kind, labelSelector: LAYER_LABEL }));
   }
 
   #watch<T extends KubeObject>(source: Source<T>, further: (object: T) => string[] = () => []): Cache<T> {
     const cache = this.#cluster.watch({ ...source, namespaces: [], optional: true });
     cache.onChange(({ before, after }) =>
-      this.#announce([before, after].flatMap((object) => (object ? [idOf(object), topics.ownedBy(layerOf(object) ?? ''), ...further(object)] : []))),
+      this.#announce(
+        [before, after].flatMap((object) =>
+          object ? [idOf(object), topics.ownedBy(layerOf(object) ?? ''), ...further(object)] : [],
+        ),
+      ),
     );
     return cache;
   }
 
   #announce(changed: string[]): void {
-    for (const [layer, followed] of this.#interests) if (changed.some((topic) => followed.has(topic))) this.#wake(layer);
+    for (const [layer, followed] of this.#interests)
+      if (changed.some((topic) => followed.has(topic))) this.#wake(layer);
   }
 }

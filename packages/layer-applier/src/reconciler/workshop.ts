@@ -30,7 +30,12 @@ export class Workshop {
   readonly #kinds = new Map<string, Kind<Manifest>>();
   #serverVersion: string | undefined;
 
-  constructor(parts: { watches: Watches; artifacts: ArtifactStore; namespace: string; fieldManager: string }) {
+  constructor(parts: {
+    watches: Watches;
+    artifacts: ArtifactStore;
+    namespace: string;
+    fieldManager: string;
+  }) {
     this.watches = parts.watches;
     this.fieldManager = parts.fieldManager;
     this.#artifacts = parts.artifacts;
@@ -47,19 +52,29 @@ export class Workshop {
   sourceOf(pass: LayerPass, { source }: Spec): { title: string; object: FluxSource | undefined } {
     const metadata = { name: source.name, namespace: source.namespace || this.#namespace };
     this.watches.follow(pass.resource.metadata.name, idOf({ ...source.kind, metadata }));
-    return { title: `${source.kind.kind} ${keyOf(metadata)}`, object: this.watches.source(source.kind, metadata) };
+    return {
+      title: `${source.kind.kind} ${keyOf(metadata)}`,
+      object: this.watches.source(source.kind, metadata),
+    };
   }
 
   /** What a layer lists in an artifact: the same object until one of them changes. */
   async listing(pass: LayerPass, layer: string, spec: Spec, artifact: Artifact): Promise<Listing> {
-    const documents = await pass.outside(() => orNothing(this.#artifacts.read(layer, artifact, spec.source.path), spec.allowEmpty));
+    const documents = await pass.outside(() =>
+      orNothing(this.#artifacts.read(layer, artifact, spec.source.path), spec.allowEmpty),
+    );
     const options = JSON.stringify([spec.version, spec.manage]);
     const known = this.#listings.get(layer);
     if (known?.documents === documents && known.options === options) return known.listing;
 
     const managed = spec.manage === 'All' ? documents.map(({ manifest }) => manifest) : [];
     await this.learnKinds(pass.client, managed);
-    const listing = listingOf(documents, spec, this.#namespace, spec.manage === 'All' ? (object) => this.kindOf(object) : undefined);
+    const listing = listingOf(
+      documents,
+      spec,
+      this.#namespace,
+      spec.manage === 'All' ? (object) => this.kindOf(object) : undefined,
+    );
     // A kind that is not installed yet has no known scope, so its objects must be placed again.
     const settled = managed.every((object) => this.kindOf(object));
     this.#listings.set(layer, { documents, options: settled ? options : '', listing });
@@ -87,7 +102,8 @@ export class Workshop {
     await Promise.all(
       [...examples].map(async ([type, object]) => {
         const defined = definitions.map((definition) => kindDefinedBy(definition, object)).find(Boolean);
-        const kind = defined ?? this.kindOf(object) ?? (await client.discover(object.apiVersion, object.kind));
+        const kind =
+          defined ?? this.kindOf(object) ?? (await client.discover(object.apiVersion, object.kind));
         if (kind) this.#kinds.set(type, kind);
       }),
     );
@@ -96,7 +112,9 @@ export class Workshop {
   /** The server's version. It is only asked again while it is below `lowest`, since clusters are not downgraded. */
   async serverVersion(client: Client, lowest: string): Promise<string> {
     if (!this.#serverVersion || !reaches(this.#serverVersion, lowest))
-      this.#serverVersion = (await client.request<{ gitVersion: string }>({ method: 'GET', path: '/version' })).gitVersion;
+      this.#serverVersion = (
+        await client.request<{ gitVersion: string }>({ method: 'GET', path: '/version' })
+      ).gitVersion;
     return this.#serverVersion;
   }
 }

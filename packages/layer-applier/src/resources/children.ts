@@ -20,10 +20,14 @@ export interface Placement {
 }
 
 function withVersion(manifest: Manifest, version: string): Manifest {
-  const wanted = isA(manifest, helmRelease) && manifest.metadata.annotations?.[UPDATE_VERSION_ANNOTATION] === 'true';
+  const wanted =
+    isA(manifest, helmRelease) && manifest.metadata.annotations?.[UPDATE_VERSION_ANNOTATION] === 'true';
   if (!wanted) return manifest;
   const values = manifest.spec?.['values'];
-  return { ...manifest, spec: { ...manifest.spec, values: { ...(isRecord(values) ? values : {}), kraanVersion: version } } };
+  return {
+    ...manifest,
+    spec: { ...manifest.spec, values: { ...(isRecord(values) ? values : {}), kraanVersion: version } },
+  };
 }
 
 /** The manifests by id, each in its namespace. Throws `InvalidManifest` for one that is given twice. */
@@ -31,11 +35,18 @@ export function place(documents: Document[], placement: Placement): Map<string, 
   const files = new Map<string, string>();
   const placed = new Map<string, Manifest>();
   for (const { file, manifest } of documents) {
-    const namespace = placement.isNamespaced(manifest) ? manifest.metadata.namespace || placement.namespace : undefined;
-    const child = withVersion({ ...manifest, metadata: { ...manifest.metadata, namespace } }, placement.version);
+    const namespace = placement.isNamespaced(manifest)
+      ? manifest.metadata.namespace || placement.namespace
+      : undefined;
+    const child = withVersion(
+      { ...manifest, metadata: { ...manifest.metadata, namespace } },
+      placement.version,
+    );
     const id = idOf(child);
     if (files.has(id))
-      throw new Failure('InvalidManifest', `${titleOf(child)} is in both ${files.get(id)} and ${file}`, { terminal: true });
+      throw new Failure('InvalidManifest', `${titleOf(child)} is in both ${files.get(id)} and ${file}`, {
+        terminal: true,
+      });
     files.set(id, file);
     placed.set(id, child);
   }

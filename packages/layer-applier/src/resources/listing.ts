@@ -17,8 +17,19 @@ export interface Listing {
 /** The kind of `object`, if `definition` is the CRD that defines it. */
 export function kindDefinedBy(definition: Manifest, object: Manifest): Kind<Manifest> | undefined {
   const { group, names, scope } = definition.spec ?? {};
-  if (!isDefinition(definition) || !isRecord(names) || group !== groupOf(object) || names['kind'] !== object.kind) return undefined;
-  return { apiVersion: object.apiVersion, kind: object.kind, plural: String(names['plural']), namespaced: scope === 'Namespaced' };
+  if (
+    !isDefinition(definition) ||
+    !isRecord(names) ||
+    group !== groupOf(object) ||
+    names['kind'] !== object.kind
+  )
+    return undefined;
+  return {
+    apiVersion: object.apiVersion,
+    kind: object.kind,
+    plural: String(names['plural']),
+    namespaced: scope === 'Namespaced',
+  };
 }
 
 /** Sorts documents into wanted and skipped. An object of a kind that `kindOf` does not know keeps its namespace or lack of one. */
@@ -28,7 +39,8 @@ export function listingOf(
   namespace: string,
   kindOf: (object: Manifest) => Kind | undefined = helmKindOf,
 ): Listing {
-  const isNamespaced = (object: Manifest): boolean => kindOf(object)?.namespaced ?? Boolean(object.metadata.namespace);
+  const isNamespaced = (object: Manifest): boolean =>
+    kindOf(object)?.namespaced ?? Boolean(object.metadata.namespace);
   const listing: Listing = {
     wanted: new Map(),
     skipped: new Map(),

@@ -1,4 +1,11 @@
-import { APPLIED_ANNOTATION, controllerOf, ownerReference, timestamp, type KubeObject, type Metadata } from '@quintet/shared-k8s';
+import {
+  APPLIED_ANNOTATION,
+  controllerOf,
+  ownerReference,
+  timestamp,
+  type KubeObject,
+  type Metadata,
+} from '@quintet/shared-k8s';
 
 // The labels, annotations and owner reference on a layer's objects, and the merge patches that change them.
 
@@ -20,8 +27,10 @@ export function layerOf(object: KubeObject): string | undefined {
   return owner?.kind === 'AddonsLayer' && owner.apiVersion.startsWith('kraan.io/') ? owner.name : undefined;
 }
 
-export const isOrphaned = ({ metadata }: KubeObject): boolean => metadata.labels?.[ORPHANED_LABEL] !== undefined;
-export const isHeld = ({ metadata }: KubeObject): boolean => metadata.annotations?.[HOLD_ANNOTATION] === 'true';
+export const isOrphaned = ({ metadata }: KubeObject): boolean =>
+  metadata.labels?.[ORPHANED_LABEL] !== undefined;
+export const isHeld = ({ metadata }: KubeObject): boolean =>
+  metadata.annotations?.[HOLD_ANNOTATION] === 'true';
 export const isTerminating = ({ metadata }: KubeObject): boolean => metadata.deletionTimestamp !== undefined;
 
 /** When the object was labelled, in milliseconds. Undefined with no label, or an unreadable one. */
@@ -33,9 +42,14 @@ export function orphanedAt({ metadata }: KubeObject): number | undefined {
 
 type Owners = NonNullable<Metadata['ownerReferences']>;
 
-export const controlledBy = (layer: KubeObject): Owners[number] => ({ ...ownerReference(layer), controller: true, blockOwnerDeletion: true });
+export const controlledBy = (layer: KubeObject): Owners[number] => ({
+  ...ownerReference(layer),
+  controller: true,
+  blockOwnerDeletion: true,
+});
 
-const otherOwners = ({ metadata }: KubeObject): Owners => (metadata.ownerReferences ?? []).filter((owner) => !owner.controller);
+const otherOwners = ({ metadata }: KubeObject): Owners =>
+  (metadata.ownerReferences ?? []).filter((owner) => !owner.controller);
 
 export const orphanPatch = (now: Date): Patch => ({
   metadata: { labels: { [ORPHANED_LABEL]: timestamp(now).replaceAll(':', '.') } },
@@ -58,5 +72,11 @@ export const disownPatch = (object: KubeObject): Patch => ({
   },
 });
 
-export const holdPatch: Patch = { metadata: { annotations: { [HOLD_ANNOTATION]: 'true' } }, spec: { suspend: true } };
-export const resumePatch: Patch = { metadata: { annotations: { [HOLD_ANNOTATION]: null } }, spec: { suspend: null } };
+export const holdPatch: Patch = {
+  metadata: { annotations: { [HOLD_ANNOTATION]: 'true' } },
+  spec: { suspend: true },
+};
+export const resumePatch: Patch = {
+  metadata: { annotations: { [HOLD_ANNOTATION]: null } },
+  spec: { suspend: null },
+};

@@ -8,7 +8,13 @@ const DURATIONS = new Set(['interval', 'timeout', 'retryInterval']);
 /** Users' own data, where every character counts. */
 const OPAQUE = new Set(['values', 'labels', 'annotations', 'matchLabels']);
 /** The fields of Flux where false or 0 differs from absent. */
-const ZERO_COUNTS = new Set(['maxHistory', 'persistentClient', 'serverSideApply', 'ignoreTestFailures', 'remediateLastFailure']);
+const ZERO_COUNTS = new Set([
+  'maxHistory',
+  'persistentClient',
+  'serverSideApply',
+  'ignoreTestFailures',
+  'remediateLastFailure',
+]);
 
 const isZero = (value: unknown): boolean => !value || (Array.isArray(value) && value.length === 0);
 const milliseconds = (value: unknown): number | undefined => duration.safeParse(value).data;
@@ -36,7 +42,9 @@ function spell(manifest: Manifest, live: Manifest | undefined, terse: boolean): 
   const omitted: string[] = [];
   const spec = rewrite(manifest.spec, live?.spec, (key, value, other) => {
     if (terse && other === undefined && isZero(value) && !ZERO_COUNTS.has(key)) return void omitted.push(key);
-    return DURATIONS.has(key) && canonical(key, value, undefined) === canonical(key, other, undefined) ? other : value;
+    return DURATIONS.has(key) && canonical(key, value, undefined) === canonical(key, other, undefined)
+      ? other
+      : value;
   }) as Manifest['spec'];
   const basis = { ...manifest, spec: rewrite(manifest.spec, undefined, canonical) };
   return stampApplied({ ...manifest, spec }, [basis, omitted.toSorted()]);

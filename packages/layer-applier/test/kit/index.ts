@@ -1,0 +1,7 @@
+// What tests, the benchmark and the demo use to play Flux's part.
+export { addonsLayer, type Layer } from '../../src/api/addons-layer.ts';
+export { gitRepository, helmRelease, helmRepository, type Manifest } from '../../src/flux/kinds.ts';
+export { archiveOf, chartRepository, digestOf, type Files } from './archives.ts';
+export { installStandInCrds } from './crds.ts';
+export { layerManifest, releaseManifest } from './manifests.ts';
+export { ArtifactServer, markRelease, markSource, playHelmController } from './stand-in.ts';
