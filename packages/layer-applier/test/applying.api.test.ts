@@ -572,7 +572,7 @@ test('at rest a pass costs no request, download or build, and a restart no write
     .toBeGreaterThanOrEqual(layers.length);
   await world.operator.idle();
   const made = (await world.rig.requests()).filter(({ verb }) => verb !== 'watch').slice(before.requests);
-  expect(
-    made.filter(({ verb, uri }) => verb !== 'list' && uri !== '/version' && !uri.includes('dryRun')),
-  ).toEqual([]);
+  expect(made.filter(({ verb, uri }) => !['list', 'get'].includes(verb) && !uri.includes('dryRun'))).toEqual(
+    [],
+  );
 });

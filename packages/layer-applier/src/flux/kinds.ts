@@ -41,6 +41,8 @@ export const sourceKinds = [
 
 type Typed = Pick<KubeObject, 'apiVersion' | 'kind'>;
 
+export const typeOf = ({ apiVersion, kind }: Typed): string => `${apiVersion}/${kind}`;
+
 export const groupOf = ({ apiVersion }: Typed): string =>
   apiVersion.slice(0, Math.max(0, apiVersion.indexOf('/')));
 

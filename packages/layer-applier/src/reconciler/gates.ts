@@ -74,7 +74,13 @@ export function ownershipGate(holdings: Holdings, snapshot: Snapshot): Verdict |
     .filter((object) => standingOf(object, holdings.layer) === 'conflict')
     .toSorted(byName);
   // One commit that moves a release must not fail the layer that happens to read it first.
-  const lasting = conflicts.filter((object) => !isBehind(holdings, layerOf(object) ?? '', snapshot));
+  const lasting = conflicts.filter((object) => {
+    const latest = holdings.cached(object) ?? object;
+    return (
+      standingOf(latest, holdings.layer) === 'conflict' &&
+      !isBehind(holdings, layerOf(latest) ?? '', snapshot)
+    );
+  });
   if (lasting.length > 0) return failed('OwnershipConflict', some(lasting.map(describeConflict)));
   const [first] = conflicts;
   return first && waitingFor(layerOf(first) ?? '', 'AwaitingHandover', `to let go of ${titleOf(first)}`);

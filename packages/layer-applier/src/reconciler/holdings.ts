@@ -8,7 +8,7 @@ import {
   type KubeObject,
 } from '@quintet/shared-k8s';
 import type { Layer, LayerPass } from '../api/addons-layer.ts';
-import { helmKindOf, helmRelease, type Manifest } from '../flux/kinds.ts';
+import { helmKindOf, type Manifest } from '../flux/kinds.ts';
 import { byName, fromReference, idOf, titleOf, toReference, type Reference } from '../resources/identity.ts';
 import type { Listing } from '../resources/listing.ts';
 import { layerOf, type Patch } from '../resources/marks.ts';
@@ -61,8 +61,7 @@ export class Holdings {
       this.#live.set(idOf(object), object);
     for (const [id, manifest] of listing.wanted) {
       this.follow(id);
-      const kind = helmKindOf(manifest);
-      const object = kind && (kind === helmRelease ? releases : repositories).get(manifest.metadata);
+      const object = this.cached(manifest);
       if (object) this.#live.set(id, object);
     }
   }
@@ -90,7 +89,7 @@ export class Holdings {
     );
     await all(names, async (name) => {
       const kind = shop.kindOf(name);
-      const cached = kind && shop.watches.other(kind)?.get(name.metadata);
+      const cached = this.cached(name);
       if (cached) this.#live.set(idOf(name), cached);
       if (cached || !kind) return;
       const found = await pass.client.get(kind, name.metadata).catch(refusal('ApplyFailed', name));
@@ -107,6 +106,12 @@ export class Holdings {
   /** Adds to the stored inventory before writing: after a crash, nothing else would lead to these objects. */
   async record(planned: Manifest[]): Promise<void> {
     if (planned.some(isOther)) await this.pass.saveStatus({ inventory: this.inventory(planned) });
+  }
+
+  /** An object as the cache has it now, which may be later than `get`. */
+  cached(name: KubeObject): Manifest | undefined {
+    const kind = this.shop.kindOf(name);
+    return kind && this.shop.watches.children(kind)?.get(name.metadata);
   }
 
   get(id: string): Manifest | undefined {
@@ -153,7 +158,7 @@ export class Holdings {
     const object = condense(whole, this.shop.fieldManager);
     this.#live.set(idOf(object), object);
     if (helmKindOf(object)) return object;
-    this.shop.watches.watchOther(this.kindOf(object));
+    this.shop.watches.watchChildren(this.kindOf(object));
     // The watch may be too young to see this object go, and never sees one without the label.
     this.pass.recheckIn(OTHERS_RECHECK_MS);
     return object;

@@ -8,7 +8,14 @@ import {
   type Cache,
 } from '@quintet/shared-k8s';
 import { addonsLayer, type Layer } from '../api/addons-layer.ts';
-import { helmRelease, helmRepository, sourceKinds, type FluxSource, type Manifest } from '../flux/kinds.ts';
+import {
+  helmRelease,
+  helmRepository,
+  sourceKinds,
+  typeOf,
+  type FluxSource,
+  type Manifest,
+} from '../flux/kinds.ts';
 import { needsOf } from '../flux/release.ts';
 import { idOf } from '../resources/identity.ts';
 import { LAYER_LABEL, layerOf } from '../resources/marks.ts';
@@ -66,8 +73,8 @@ export class Watches {
   readonly releases: Cache<Manifest>;
   readonly repositories: Cache<Manifest>;
   readonly #sources: Map<Kind, Cache<FluxSource>>;
-  /** Labelled objects of the kinds that `manage: All` has brought in. */
-  readonly #others = new Map<string, Cache<Manifest>>();
+  /** The two above, and the labelled objects of each kind that `manage: All` has brought in. */
+  readonly #children = new Map<string, Cache<Manifest>>();
   readonly #interests = new Map<string, Set<string>>();
   readonly #cluster: Cluster;
   readonly #wake: (layer: string) => void;
@@ -80,6 +87,7 @@ export class Watches {
       needsOf(release).map(topics.usersOf),
     );
     this.repositories = this.#watch({ kind: helmRepository, ...children });
+    this.#children.set(typeOf(helmRelease), this.releases).set(typeOf(helmRepository), this.repositories);
     this.#sources = new Map(sourceKinds.map((kind) => [kind, this.#watch({ kind, transform: slimSource })]));
     this.layers = cluster.watch({ kind: addonsLayer });
     this.layers.onChange(({ before, after }) => {
@@ -103,14 +111,14 @@ export class Watches {
     return this.#sources.get(kind)?.get(name);
   }
 
-  /** The cache of some other kind, once `watchOther` has started it. A miss does not prove absence. */
-  other(kind: Kind): Cache<Manifest> | undefined {
-    return this.#others.get(`${kind.apiVersion}/${kind.kind}`);
+  /** For a kind that `watchChildren` has started, a miss does not prove absence. */
+  children(kind: Kind): Cache<Manifest> | undefined {
+    return this.#children.get(typeOf(kind));
   }
 
-  watchOther(kind: Kind<Manifest>): void {
-    if (!this.other(kind))
-      this.#others.set(`${kind.apiVersion}/${kind.kind}`, this.#watch({ kind, labelSelector: LAYER_LABEL }));
+  watchChildren(kind: Kind<Manifest>): void {
+    if (!this.children(kind))
+      this.#children.set(typeOf(kind), this.#watch({ kind, labelSelector: LAYER_LABEL }));
   }
 
   #watch<T extends KubeObject>(source: Source<T>, further: (object: T) => string[] = () => []): Cache<T> {

@@ -4,14 +4,13 @@ import { spec as specSchema, type Spec } from '../api/spec.ts';
 import { reaches } from '../api/versions.ts';
 import type { ArtifactStore } from '../artifact/store.ts';
 import { orNothing } from '../directory/read.ts';
-import { helmKindOf, type Artifact, type FluxSource, type Manifest } from '../flux/kinds.ts';
+import { helmKindOf, typeOf, type Artifact, type FluxSource, type Manifest } from '../flux/kinds.ts';
 import { forgetMetrics } from '../metrics.ts';
 import type { Document } from '../resources/children.ts';
 import { idOf, isDefinition } from '../resources/identity.ts';
 import { kindDefinedBy, listingOf, type Listing } from '../resources/listing.ts';
 import type { Watches } from './watches.ts';
 
-const typeOf = ({ apiVersion, kind }: KubeObject): string => `${apiVersion}/${kind}`;
 const specs = new WeakMap<Layer, Spec | undefined>();
 
 /** Another layer's spec, unless it is invalid. */

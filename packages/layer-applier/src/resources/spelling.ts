@@ -36,6 +36,21 @@ function rewrite(wanted: unknown, live: unknown, change: Rewrite): unknown {
   );
 }
 
+/** Values without the nulls that `live` lacks. Their keys are added to `omitted`. */
+function withoutNewNulls(values: unknown, live: unknown, omitted: string[]): unknown {
+  if (Array.isArray(values))
+    return values.map((item, index) =>
+      withoutNewNulls(item, Array.isArray(live) ? live[index] : undefined, omitted),
+    );
+  if (!isRecord(values) || !isRecord(live) || isLargeInteger(values)) return values;
+  const kept: [string, unknown][] = [];
+  for (const [key, value] of Object.entries(values)) {
+    if (value === null && live[key] === undefined) omitted.push(key);
+    else kept.push([key, withoutNewNulls(value, live[key], omitted)]);
+  }
+  return Object.fromEntries(kept);
+}
+
 const canonical: Rewrite = (key, value) => (DURATIONS.has(key) ? (milliseconds(value) ?? value) : value);
 
 function spell(manifest: Manifest, live: Manifest | undefined, terse: boolean): Manifest {
@@ -46,13 +61,15 @@ function spell(manifest: Manifest, live: Manifest | undefined, terse: boolean): 
       ? other
       : value;
   }) as Manifest['spec'];
+  if (terse && spec?.['values'])
+    spec['values'] = withoutNewNulls(spec['values'], live?.spec?.['values'], omitted);
   const basis = { ...manifest, spec: rewrite(manifest.spec, undefined, canonical) };
   return stampApplied({ ...manifest, spec }, [basis, omitted.toSorted()]);
 }
 
 /**
  * A manifest as it is to be applied over `live`, stamped with a hash that ignores spelling. Kraan left out
- * `false`, `0` and `""`; an object that it wrote stays so until its manifest changes.
+ * `false`, `0` and `""`, and nulls among values; an object that it wrote stays so until its manifest changes.
  */
 export function spelledFor(manifest: Manifest, live: Manifest | undefined, fromKraan: boolean): Manifest {
   if (!helmKindOf(manifest)) return stampApplied(manifest);

@@ -30,9 +30,24 @@ metadata:
   name: {{ .Release.Name }}
 data:
   values: {{ toJson .Values | quote }}
+{{- with .Values.fullnameOverride }}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: {{ . }}}
+spec:
+  replicas: 0
+  selector: {matchLabels: {app: {{ . }}}}
+  template:
+    metadata: {labels: {app: {{ . }}}}
+    spec: {containers: [{name: main, image: busybox}]}
+{{- end }}
 `;
 
-/** The files of a chart repository. Each chart installs one ConfigMap of its values, or fails with `fail: true`. */
+/**
+ * The files of a chart repository. Each chart installs one ConfigMap of its values, or fails with `fail: true`.
+ * `fullnameOverride` adds a Deployment with no pods, for post-renderers to patch.
+ */
 export async function chartRepository(names: string[]): Promise<Record<string, Buffer>> {
   const files: Record<string, Buffer> = {};
   const entries: Record<string, object[]> = {};

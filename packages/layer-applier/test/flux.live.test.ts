@@ -1,0 +1,221 @@
+import { readFile, writeFile } from 'node:fs/promises';
+import { kinds } from '@quintet/shared-k8s';
+import { startRig, until, type OperatorProcess, type Rig } from '@quintet/test-kit';
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { gitRepository, helmRepository } from './kit/index.ts';
+import { RealFlux } from './real-flux.ts';
+import { sample } from './samples.ts';
+import { ownerOf, type Scene } from './scene.ts';
+
+let rig: Rig;
+let flux: RealFlux;
+let operator: OperatorProcess;
+
+const start = async () => {
+  operator = await rig.start({ args: ['--max-artifact-size=2'], env: { DATA_PATH: rig.plane.dir } });
+};
+
+beforeAll(async () => {
+  rig = await startRig('layer-applier');
+  flux = new RealFlux(rig);
+  await flux.start();
+  await start();
+});
+afterAll(async () => {
+  await flux?.stop();
+  await rig?.stop();
+});
+
+const helm = async (s: Scene, name: string) => (await flux.helmList(s.namespace))[`${s.namespace}/${name}`];
+const installed = (s: Scene, name: string) => s.find(name, kinds.ConfigMap);
+
+describe.concurrent('with real Flux', () => {
+  test('one commit changes a failing base and apps: apps waits, base times out, and a fix recovers both', async ({
+    expect,
+  }) => {
+    const s = await flux.scene();
+    const retrying = { upgrade: { remediation: { retries: -1 } } };
+    const commit = (base, n) =>
+      s.commitLayers({
+        base: [s.manifest('b', { ...retrying, values: base })],
+        apps: [s.manifest('app', { values: { n } })],
+      });
+    await commit({}, 1);
+    await s.create('base', { timeout: '10s' });
+    await s.create('apps', { needs: ['base@1'] });
+    await s.deployed('apps');
+    const revision = await commit({ fail: true }, 2);
+    expect((await s.reason('base', 'ApplyTimeout', revision)).message).toMatch(
+      `HelmRelease: ${s.namespace}/b, not ready`,
+    );
+    await s.reason('apps', 'DependencyNotReady', revision);
+    expect([(await s.find('app')).metadata.generation, await helm(s, 'app')]).toEqual([1, 'deployed 1']);
+    await s.deployed('apps', await commit({ fixed: true }, 2));
+    expect([await helm(s, 'app'), (await installed(s, 'app')).data.values]).toEqual([
+      'deployed 2',
+      '{"n":2}',
+    ]);
+  });
+
+  test('a release that helm-controller has given up on fails its layer before the timeout', async ({
+    expect,
+  }) => {
+    const s = await flux.scene();
+    await s.commitLayers({ l: [s.manifest('a', { values: { fullnameOverride: 'Not_A_Name' } })] });
+    await s.create('l', { timeout: '1h' });
+    expect((await s.reason('l', 'ReleaseFailed')).message).toMatch('Helm install failed');
+  });
+
+  test('a move, a swap and a renamed layer keep uid and Helm revision', async ({ expect }) => {
+    const s = await flux.scene();
+    const names = ['x', 'y', 'moved'];
+    await s.deploy({ a: ['x', 'moved'], b: ['y'] }, { interval: '20s' });
+    const uids = await Promise.all(names.map(async (name) => (await s.find(name)).metadata.uid));
+    const revision = await s.commitLayers({ a: ['y'], b: ['x', 'moved'] });
+    await Promise.all([s.deployed('a', revision), s.deployed('b', revision)]);
+    expect(ownerOf(await s.find('moved'))).toBe(s.of('b'));
+    await s.remove('b');
+    await s.create('c', { source: { path: './b' } });
+    await Promise.all([s.layerGone('b'), s.deployed('c')]);
+    for (const [index, name] of names.entries()) {
+      await flux.nudge(s, name);
+      const release = await s.find(name);
+      const owner = s.of(name === 'y' ? 'a' : 'c');
+      expect([release.metadata.uid, ownerOf(release), release.metadata.labels, await helm(s, name)]).toEqual([
+        uids[index],
+        owner,
+        { 'kraan/layer': owner },
+        'deployed 1',
+      ]);
+    }
+  });
+
+  test('hold keeps a valuesFrom change back until it is lifted, and deleting a held layer uninstalls', async ({
+    expect,
+  }) => {
+    const s = await flux.scene();
+    const metadata = { ...s.at('settings'), labels: { 'reconcile.fluxcd.io/watch': 'Enabled' } };
+    const settings = (n) =>
+      s.client.apply(kinds.ConfigMap, {
+        apiVersion: 'v1',
+        kind: 'ConfigMap',
+        metadata,
+        data: { 'values.yaml': `count: ${n}` },
+      });
+    await settings(1);
+    const valuesFrom = [{ kind: 'ConfigMap', name: 'settings' }];
+    await s.deploy(
+      { l: [s.manifest('a', { valuesFrom })], witness: [s.manifest('witness', { valuesFrom })] },
+      { interval: '1s' },
+    );
+    await s.change('l', { hold: true });
+    await s.reason('l', 'Hold');
+    await settings(2);
+    await expect.poll(() => helm(s, 'witness')).toBe('deployed 2');
+    expect(await helm(s, 'a')).toBe('deployed 1');
+    await s.change('l', { hold: false });
+    await s.deployed('l');
+    expect([await helm(s, 'a'), (await installed(s, 'a')).data.values]).toEqual([
+      'deployed 2',
+      '{"count":2}',
+    ]);
+
+    await s.change('l', { hold: true });
+    await s.reason('l', 'Hold');
+    await s.remove('l');
+    await s.layerGone('l');
+    expect([await helm(s, 'a'), await installed(s, 'a')]).toEqual([undefined, undefined]);
+  });
+
+  test('--cascade=orphan leaves the releases installed', async ({ expect }) => {
+    const s = await flux.scene();
+    await s.deploy({ l: ['a'] }, { interval: '0s' });
+    await s.remove('l', '--cascade=orphan');
+    await s.layerGone('l');
+    const { metadata } = await s.find('a');
+    expect([metadata.ownerReferences, metadata.labels.orphaned, await helm(s, 'a')]).toEqual([
+      undefined,
+      undefined,
+      'deployed 1',
+    ]);
+  });
+
+  test('the beta samples are stored as current versions, and both post-render patches take effect', async ({
+    expect,
+  }) => {
+    const s = await flux.scene();
+    const [repository, beta2, beta1] = await Promise.all(
+      [
+        'helmrepository-v1beta2.yaml',
+        'helmrelease-v2beta2.yaml',
+        'helmrelease-v2beta1-postrenderers.yaml',
+      ].map(sample),
+    );
+    repository.spec.url = flux.chartsUrl;
+    beta2.spec.chart.spec.sourceRef.namespace = s.namespace;
+    for (const each of [repository, beta1, beta2]) each.metadata.namespace = s.namespace;
+    // Nothing here runs pods, so nothing could make its Deployment available.
+    beta1.spec.install = { disableWait: true };
+    await s.deploy({ l: [repository, beta1, beta2] });
+    expect((await s.find('podinfo', helmRepository)).apiVersion).toBe('source.toolkit.fluxcd.io/v1');
+    expect((await s.find('mypodinfo', kinds.Deployment)).metadata.labels).toMatchObject({
+      xxxx: 'yyyy',
+      yyyy: 'xxxx',
+    });
+    expect(await helm(s, 'microservice-1')).toBe('deployed 1');
+  });
+
+  test('a fault in Git gives its reason, and no child is written', async ({ expect }) => {
+    const s = await flux.scene();
+    await s.deploy({ l: ['a'] }, { interval: '0s' });
+    const next = { 'l/new.yaml': [s.manifest('new')] };
+    for (const [reason, files] of [
+      ['PathNotFound', { 'other/new.yaml': [s.manifest('new')] }],
+      ['EmptySource', { 'l/README.md': 'nothing' }],
+      ['InvalidManifest', { ...next, 'l/z.yaml': 'a: [' }],
+      ['BuildFailed', { ...next, 'l/kustomization.yaml': 'resources: [absent.yaml]' }],
+      ['ArtifactTooLarge', { ...next, zeros: Buffer.alloc(3 * 2 ** 20) }],
+    ] as const)
+      expect((await s.reason('l', reason, await s.commit(files))).state).toBe('Failed');
+    expect([(await s.writes()).length, await helm(s, 'a')]).toEqual([1, 'deployed 1']);
+  });
+});
+
+test('a removed release is uninstalled one interval after its first stamp, through a restart', async () => {
+  const s = await flux.scene();
+  await s.deploy({ l: ['a', 'b'] }, { interval: '15s' });
+  await s.commitLayers({ l: ['b'] });
+  const stamp = (await s.release('a', ({ metadata }) => metadata.labels.orphaned)).metadata.labels.orphaned;
+  await operator.stop('SIGKILL');
+  await start();
+  await s.gone('a');
+  await s.deployed('l');
+  const writes = (await s.writes()).filter(({ name }) => name === 'a');
+  expect(writes.map(({ verb }) => verb)).toEqual(['patch', 'patch', 'delete']);
+  expect(Date.parse(writes[2].time)).toBeGreaterThanOrEqual(Date.parse(stamp.replaceAll('.', ':')) + 15_000);
+  expect([await installed(s, 'a'), await helm(s, 'a'), await helm(s, 'b')]).toEqual([
+    undefined,
+    undefined,
+    'deployed 1',
+  ]);
+});
+
+test('a bad digest and a stopped source-controller leave the layer Pending, until it is back', async () => {
+  const s = await flux.scene();
+  await s.deploy({ l: ['a'] }, { interval: '0s' });
+  await operator.stop();
+  const revision = await s.commitLayers({ l: ['b'] });
+  const file = flux.fileOf((await s.find('addons', gitRepository)).status.artifact);
+  const intact = await readFile(file);
+  await writeFile(file, 'tampered');
+  await start();
+  const pendingOn = (words) =>
+    until(words, async () => (await s.reason('l', 'ArtifactFailed')).message.includes(words));
+  await pendingOn('its digest is');
+  await flux.stopProgram('source-controller');
+  await pendingOn('ECONNREFUSED');
+  expect([(await s.layer('l')).status.state, (await s.writes()).length]).toEqual(['Pending', 1]);
+  await writeFile(file, intact);
+  await flux.startSourceController();
+  await s.deployed('l', revision);
+});
