@@ -2,13 +2,13 @@ import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { chainOf, stagesOf, unmetPart } from './dependencies.ts';
 
-const NAMES = [...'abcdef'];
+const NAMES = 'abcdef'.split('');
 const graphs = fc.record(
   Object.fromEntries(NAMES.map((name) => [name, fc.subarray(NAMES, { maxLength: 2 })])),
 );
 
-test('a layer is staged after all it depends on, unless it is in or above a cycle', () => {
-  fc.assert(
+test('a layer is staged after all it depends on, unless it is in or above a cycle', async () => {
+  await fc.assert(
     fc.property(graphs, (graph) => {
       const edges = (name) => graph[name];
       const stages = stagesOf(NAMES, edges);

@@ -19,10 +19,10 @@ test('the grace period is never shorter than the interval, though the label drop
   );
 });
 
-test('waves delete every release, cycles or not, and then what they live in', () => {
-  const names = [...'abcde'];
+test('waves delete every release, cycles or not, and then what they live in', async () => {
+  const names = 'abcde'.split('');
   const prerequisites = fc.array(fc.subarray(names, { maxLength: 2 }), { minLength: 5, maxLength: 5 });
-  fc.assert(
+  await fc.assert(
     fc.property(prerequisites, fc.boolean(), (lists, acyclic) => {
       const needs = names.map((name, index) => lists[index].filter((other) => !acyclic || other < name));
       let left = [

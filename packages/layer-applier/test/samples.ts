@@ -6,8 +6,7 @@ import { referenceData } from '@quintet/test-kit';
 export const upstream = (...parts: string[]) => referenceData('layers/upstream', ...parts);
 
 /** The first document of one of Kraan's or Flux's samples. */
-export const sample = async (name: string): Promise<any> =>
-  parseManifests(await readFile(upstream('samples', name)))[0];
+export const sample = async (name: string) => parseManifests(await readFile(upstream('samples', name)))[0];
 
 /** The files of the repository that Kraan's chain of four layers points at. */
 export async function sampleRepository(): Promise<Record<string, string>> {

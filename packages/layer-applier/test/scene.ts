@@ -58,7 +58,7 @@ export class Scene {
     return this.commit(Object.fromEntries(files));
   }
 
-  async create(layer: string, { needs = [], source = {}, ...spec }: Record<string, any> = {}) {
+  async create(layer: string, { needs = [], source = {}, ...spec }: Record<string, unknown> = {}) {
     const prereqs = { dependsOn: needs.map((each: string) => this.of(each)) };
     const from = { ...this.at('addons'), path: `./${layer}`, ...source };
     await this.client.create(addonsLayer, layerManifest(this.of(layer), { source: from, prereqs, ...spec }));
@@ -108,7 +108,7 @@ export class Scene {
     return this.rig.admin.waitFor(helmRelease, this.at(name), check, 45_000);
   }
 
-  find(name: string, kind: Kind<any> = helmRelease) {
+  find(name: string, kind: Kind = helmRelease) {
     return this.client.get(kind, this.at(name));
   }
 
@@ -116,7 +116,7 @@ export class Scene {
     return this.client.with({ fieldManager: 'someone' }).patch(helmRelease, this.at(name), patch);
   }
 
-  gone(name: string, kind: Kind<any> = helmRelease) {
+  gone(name: string, kind: Kind = helmRelease) {
     return until(`${name} to be gone`, async () => !(await this.find(name, kind)));
   }
 

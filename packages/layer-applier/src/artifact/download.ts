@@ -18,14 +18,19 @@ export interface DownloadOptions {
 
 const ALGORITHMS = ['sha256', 'sha384', 'sha512'];
 
-async function fetchTo(file: string, { url, digest }: Artifact, options: DownloadOptions): Promise<void> {
+async function fetchTo(
+  file: string,
+  { url, digest }: Artifact,
+  options: DownloadOptions,
+  signal: AbortSignal,
+): Promise<void> {
   const [algorithm = '', expected] = digest.split(':');
   if (!ALGORITHMS.includes(algorithm))
     throw new Error(`its digest algorithm ${algorithm} is not one of ${ALGORITHMS.join(', ')}`);
-  const { sourceHost, sourceTimeout, maxBytes } = options;
+  const { sourceHost, maxBytes } = options;
   const { protocol, host, pathname, search } = new URL(url);
   const target = `${protocol}//${sourceHost || host}${pathname}${search}`;
-  const signal = AbortSignal.timeout(Math.ceil(sourceTimeout));
+
   const request = (protocol === 'https:' ? https : http).get(target, { signal, agent: false });
   const [body] = (await once(request, 'response')) as [http.IncomingMessage];
   // A later failure reaches the body too.
@@ -46,10 +51,13 @@ async function fetchTo(file: string, { url, digest }: Artifact, options: Downloa
 
 /** Saves an artifact and checks its digest. Throws `ArtifactFailed`, which may pass, or `ArtifactTooLarge`. */
 export async function download(file: string, artifact: Artifact, options: DownloadOptions): Promise<void> {
-  await fetchTo(file, artifact, options).catch((error: unknown) => {
+  const signal = AbortSignal.timeout(Math.ceil(options.sourceTimeout));
+  await fetchTo(file, artifact, options, signal).catch((error: unknown) => {
     if (error instanceof Failure) throw error;
     // Trying several addresses gives an error with a code and no message.
-    const cause = messageOf(error) || (error as NodeJS.ErrnoException).code;
+    const cause = signal.aborted
+      ? `not done after ${options.sourceTimeout / 1000} s`
+      : messageOf(error) || (error as NodeJS.ErrnoException).code;
     throw new Failure('ArtifactFailed', `cannot fetch ${artifact.url}: ${cause}`);
   });
 }

@@ -1,5 +1,5 @@
 import { rmSync } from 'node:fs';
-import { access, mkdir, mkdtemp, rm } from 'node:fs/promises';
+import { mkdir, mkdtemp, realpath, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { Failure } from '@quintet/shared-k8s';
@@ -52,8 +52,8 @@ export class ArtifactStore {
     this.#users.set(layer, digest);
     const entry = this.#entries.get(digest) ?? { root: this.#fetch(artifact), directories: new Map() };
     this.#entries.set(digest, entry);
-    const key = path.posix.join(directory, '/');
-    const documents = entry.directories.get(key) ?? this.#read(digest, entry, directory);
+    const key = `./${path.posix.relative('/', path.posix.join('/', directory))}`;
+    const documents = entry.directories.get(key) ?? this.#read(digest, entry, key);
     entry.directories.set(key, documents);
     return documents;
   }
@@ -66,13 +66,15 @@ export class ArtifactStore {
   }
 
   async #read(digest: string, entry: Entry, directory: string): Promise<Document[]> {
+    let root: string | undefined;
     try {
-      const root = await entry.root;
       // Files lost from the scratch space must not pass for a directory removed from Git.
-      await access(root);
+      root = await realpath(await entry.root);
       return await readDirectory(root, directory);
     } catch (error) {
-      if (!isFinal(error) && this.#entries.get(digest) === entry) void this.#drop(digest);
+      if (isFinal(error)) throw error;
+      if (root) entry.directories.delete(directory);
+      else if (this.#entries.get(digest) === entry) void this.#drop(digest);
       throw error;
     }
   }
@@ -96,11 +98,10 @@ export class ArtifactStore {
 
   async #drop(digest: string): Promise<void> {
     const entry = this.#entries.get(digest);
+    if (!entry) return;
     this.#entries.delete(digest);
-    await Promise.allSettled([...(entry?.directories.values() ?? [])]);
+    await Promise.allSettled(entry.directories.values());
     // A failed fetch has cleaned up after itself.
-    await entry?.root
-      .then((root) => rm(path.dirname(root), { recursive: true, force: true }))
-      .catch(() => {});
+    await entry.root.then((root) => rm(path.dirname(root), { recursive: true, force: true })).catch(() => {});
   }
 }

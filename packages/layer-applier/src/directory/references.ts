@@ -6,6 +6,7 @@ import { isInside } from '../artifact/unpack.ts';
 // kustomize has no switch that turns off downloads, and follows `../` out of any root. So everything that
 // it could load is checked before it runs.
 
+const MAX_BYTES = 2 ** 20;
 const FILE_NAMES = ['kustomization.yaml', 'kustomization.yml', 'Kustomization'];
 
 /** Fields whose directories are kustomizations in turn. */
@@ -114,6 +115,7 @@ class Survey {
 
   #parse(file: string, bytes: Buffer, settings = false): unknown[] {
     try {
+      if (bytes.length > MAX_BYTES) throw new Error('is larger than 1 MiB');
       // In each of these cases kustomize would read other keys than this check does.
       const text = bytes.toString();
       if (/[\u0085\u2028\u2029]/.test(text) || text.includes('\0'))

@@ -26,7 +26,7 @@ export interface PruneRules {
 }
 
 /** Whether a removed object stays in the cluster: by request, or because only `manage` has changed. */
-export function isSpared({ listing }: Holdings, object: Manifest): boolean {
+function isSpared({ listing }: Holdings, object: Manifest): boolean {
   const stillThere = [object, { ...object, metadata: { name: object.metadata.name } }].some((each) =>
     listing.skipped.has(idOf(each)),
   );
@@ -35,12 +35,13 @@ export function isSpared({ listing }: Holdings, object: Manifest): boolean {
 
 /** The removed objects that are to be deleted, since nothing needs them. */
 export function doomedOf(holdings: Holdings): Manifest[] {
+  const removed = holdings.removed();
   const needs = new Set([...holdings.listing.wanted.values()].flatMap(needsOf));
-  return holdings
-    .removed()
-    .filter(
-      (object) => isTerminating(object) || !(isSpared(holdings, object) || holdings.isNeeded(object, needs)),
-    );
+  const stays = (object: Manifest): boolean =>
+    !isTerminating(object) && (isSpared(holdings, object) || holdings.isNeeded(object, needs));
+  // What stays keeps its namespace.
+  for (const id of removed.filter(stays).flatMap(needsOf)) needs.add(id);
+  return removed.filter((object) => !stays(object));
 }
 
 const resumed = (holdings: Holdings, object: Manifest): Promise<Manifest> | Manifest =>

@@ -1,8 +1,11 @@
-import { isRecord, type Kind } from '@quintet/shared-k8s';
+import { Failure, isRecord, type Kind } from '@quintet/shared-k8s';
 import type { Spec } from '../api/spec.ts';
 import { groupOf, helmKindOf, type Manifest } from '../flux/kinds.ts';
 import { place, type Document } from './children.ts';
 import { isDefinition } from './identity.ts';
+
+/** Status names each, and has to fit in etcd. */
+const MAX_OBJECTS = 2000;
 
 /** What a layer's directory asks for. */
 export interface Listing {
@@ -48,5 +51,11 @@ export function listingOf(
   };
   for (const [id, manifest] of place(documents, { version, namespace, isNamespaced }))
     (manage === 'All' || helmKindOf(manifest) ? listing.wanted : listing.skipped).set(id, manifest);
+  if (listing.wanted.size > MAX_OBJECTS)
+    throw new Failure(
+      'LayerTooLarge',
+      `the layer has ${listing.wanted.size} objects, more than ${MAX_OBJECTS}; split it`,
+      { terminal: true },
+    );
   return listing;
 }

@@ -1,4 +1,4 @@
-import { stringify } from 'yaml';
+import { stringify, type ScalarTag } from 'yaml';
 import { isRecord } from '../api/objects.ts';
 import { isLargeInteger, parseJson } from '../apply/integers.ts';
 import { parseYaml } from './yaml.ts';
@@ -48,8 +48,21 @@ export function parseManifests(bytes: Uint8Array): unknown[] {
 const exactly = (_key: unknown, value: unknown): unknown =>
   isLargeInteger(value) ? BigInt(value.rawJSON) : value;
 
+/** Text that kubectl takes for a number though YAML 1.1 does not, such as `0o17`. */
+const numberLike: ScalarTag = {
+  tag: 'number',
+  default: true,
+  test: /^[-+]?(0_*[oxb][\da-f_]+|[\d_]*\.?[\d_]+\.?(e[-+_]*[\d_]+)?)$/i,
+  resolve: String,
+};
+
 /** Documents as one YAML stream that kubectl reads back unchanged. */
 export function printManifests(documents: object[]): string {
-  const options = { version: '1.1', compat: 'core', aliasDuplicateObjects: false, lineWidth: 0 } as const;
+  const options = {
+    version: '1.1' as const,
+    compat: [numberLike],
+    aliasDuplicateObjects: false,
+    lineWidth: 0,
+  };
   return documents.map((document) => `---\n${stringify(document, exactly, options)}`).join('');
 }

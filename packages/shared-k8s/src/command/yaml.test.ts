@@ -58,9 +58,9 @@ test.for([
   expect(JSON.stringify(ours(input)).match(/\d{16,}/g)).toEqual(JSON.stringify(expected).match(/\d{16,}/g));
 });
 
-test('what is printed reads back the same', () => {
+test('what is printed reads back the same', async () => {
   const texts = fc.oneof(fc.constantFrom(...SCALARS, '0O17', '0X1F', '1_e3'), fc.string());
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(texts), (spec) => {
       expect(ours(printManifests([{ spec }]))).toEqual([spec]);
     }),
@@ -76,7 +76,7 @@ const bomb = Array.from(
 
 test.for([
   [`k0: &k0 ${'x'.repeat(1000)}\n${bomb}`, 'expand to too much'],
-  ['a: &a [*a]', 'contains itself'],
+  [`# ${'x'.repeat(9000)}\na: &a [*a]`, 'contains itself'],
   ['a: {{ template }}', 'a key is a mapping'],
   ['a: .inf', 'quote it'],
   ['password: hunter2\n b: [', /^(?!.*hunter2).* at line 2, column \d+$/s],

@@ -5,6 +5,8 @@ import { exactInteger, isLargeInteger } from '../apply/integers.ts';
 
 /** How much a file may grow through its aliases, in characters. The API server takes no larger object. */
 const MAX_GROWTH = 4 * 2 ** 20;
+/** And by what factor, so that many small files cannot add up to more. kubectl stops at about the same. */
+const MAX_FACTOR = 100;
 /** A bare `<<` is read as this and a number, so that each keeps its place among the keys. */
 const MERGE = randomUUID();
 let merges = 0;
@@ -95,7 +97,10 @@ export function parseYaml(text: string): unknown[] {
   // kubectl splits at `---` first, and ends each part with a line break.
   const tidy = text.replaceAll(/^---#/gm, '--- #').replace(/(?<!\n)$/, '\n');
   try {
-    return expand(loadAll(tidy, null, { schema, json: true }), text.length + MAX_GROWTH);
+    return expand(
+      loadAll(tidy, null, { schema, json: true }),
+      Math.min(tidy.length + MAX_GROWTH, tidy.length * MAX_FACTOR),
+    );
   } catch (error) {
     if (error instanceof RangeError) throw new Error('an alias contains itself');
     if (!(error instanceof YAMLException)) throw error;

@@ -21,7 +21,7 @@ import { percentile, timed, type Measurement } from '../measure.ts';
 const LAYERS = Number(process.env['LAYERS'] ?? 50);
 const RELEASES = 40;
 const CHAIN = 30;
-const LARGE_RELEASES = 5000;
+const LARGE_RELEASES = 2000;
 const REST_MS = 15_000;
 const VALUES = Object.fromEntries(
   Array.from({ length: 15 }, (_, index) => [`setting${index}`, `value of setting ${index}`]),
@@ -157,7 +157,9 @@ async function* fleet(bench: Bench): AsyncGenerator<Measurement> {
 /** A layer that is read but never applied, since it waits for a dependency. */
 async function* largeArtifact(bench: Bench): AsyncGenerator<Measurement> {
   await publish(bench, 'large', {
-    'large/all.yaml': names('large', LARGE_RELEASES).map((name) => release(name)),
+    'large/all.yaml': names('large', LARGE_RELEASES).map((name) =>
+      release(name, { copies: Array(8).fill(VALUES) }),
+    ),
   });
   const probes: number[] = [];
   const isRead = async (): Promise<boolean> =>
@@ -167,7 +169,7 @@ async function* largeArtifact(bench: Bench): AsyncGenerator<Measurement> {
     while (!(await sleep(20).then(isRead)))
       probes.push(await timed(() => fetch(`${bench.operator.url}/healthz`).then((reply) => reply.text())));
   });
-  yield { what: `time to read one file of ${LARGE_RELEASES} releases`, value: time / 1000, unit: 's' };
+  yield { what: `time to read one file of ${LARGE_RELEASES} releases, 10 MB`, value: time / 1000, unit: 's' };
   yield { what: 'slowest health probe meanwhile', value: percentile(probes, 1), unit: 'ms', limit: 1000 };
 }
 
