@@ -279,18 +279,6 @@ describe.concurrent('writing', () => {
     expect(await s.writes()).toHaveLength(1);
   });
 
-  test('a kustomization decides what is in the layer, and may reach up', async ({ expect }) => {
-    const s = await world.scene();
-    await s.commit({
-      'l/kustomization.yaml': 'namePrefix: x-\nresources: [../shared]',
-      'l/ignored.yaml': [s.manifest('ignored')],
-      'shared/kustomization.yaml': 'resources: [a.yaml]',
-      'shared/a.yaml': [s.manifest('a')],
-    });
-    await s.create('l');
-    expect((await s.deployed('l')).resources).toMatchObject([{ name: 'x-a' }]);
-  });
-
   test('hold suspends releases, and lifting it brings the new spec and the resume in one write', async ({
     expect,
   }) => {

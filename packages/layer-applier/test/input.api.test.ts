@@ -27,6 +27,18 @@ describe.concurrent('sources', () => {
     },
   );
 
+  test('a kustomization decides what is in the layer, and may reach up', async ({ expect }) => {
+    const s = await world.scene();
+    await s.commit({
+      'l/kustomization.yaml': 'namePrefix: x-\nresources: [../shared]',
+      'l/ignored.yaml': [s.manifest('ignored')],
+      'shared/kustomization.yaml': 'resources: [a.yaml]',
+      'shared/a.yaml': [s.manifest('a')],
+    });
+    await s.create('l');
+    expect((await s.deployed('l')).resources).toMatchObject([{ name: 'x-a' }]);
+  });
+
   test('a new digest at the same revision is applied, and a new path touches only what differs', async ({
     expect,
   }) => {
@@ -174,4 +186,23 @@ describe.concurrent('bad input touches nothing', () => {
       (await admin.condition(addonsLayer, { name }, { type: 'Ready', reason: 'InvalidSpec' })).message,
     ).toMatch('metadata.name');
   });
+});
+
+test('a layer follows one of another shard, and adopts from it', async ({ expect }) => {
+  const s = await world.scene();
+  await world.operator.stop();
+  await s.commitLayers({ a: ['x', 'moved'], b: ['y'] });
+  for (const [shard, needs] of [
+    ['a', []],
+    ['b', ['a']],
+  ]) {
+    await s.create(shard, { needs, interval: '0s' });
+    await s.change(shard, {}, { labels: { shard } });
+    const env = { DATA_PATH: `${world.rig.plane.dir}/${shard}` };
+    await world.rig.start({ args: [`--watch-label-selector=shard=${shard}`], env });
+  }
+  await s.deployed('b');
+  const { uid } = (await s.find('moved')).metadata;
+  await s.deployed('b', await s.commitLayers({ a: ['x'], b: ['y', 'moved'] }));
+  expect((await s.find('moved')).metadata).toMatchObject({ uid, labels: { 'kraan/layer': s.of('b') } });
 });

@@ -25,7 +25,7 @@ async function image(): Promise<Image> {
   const programs = ['/usr/bin/git', '/usr/lib/git-core/git-http-backend'].map((file) => [file, git + file]);
   const controllers = CONTROLLERS.map((name) => [`/usr/local/bin/${name}`, neighbourBin(name)]);
   const copies = [
-    { '/': libraries },
+    { '/lib': `${libraries}/usr/lib`, '/lib64': `${libraries}/usr/lib64` },
     Object.fromEntries([...programs, ...controllers]) as Record<string, string>,
   ];
   return {
