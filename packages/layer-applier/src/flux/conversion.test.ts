@@ -34,3 +34,13 @@ test('Flux 1 and unknown versions are refused', () => {
   expect(() => convert('helm.fluxcd.io/v1')).toThrow('Flux 1');
   expect(() => convert('helm.toolkit.fluxcd.io/v3')).toThrow('is unknown');
 });
+
+test.for([
+  ['helm.toolkit.fluxcd.io/v2', 'Helmrelease'],
+  ['helm.toolkit.fluxcd.io/v2', 'HelmRepository'],
+  ['helm.toolkit.flux.io/v2', 'HelmRelease'],
+  ['source.toolkit.fluxcd.io/v1', 'HelmRelease'],
+  ['v2', 'HelmRelease'],
+])('%j is refused as a slip, not skipped as another kind', ([apiVersion, kind]) => {
+  expect(() => toServedVersion({ apiVersion, kind, metadata: { name: 'a' } })).toThrow('Flux has no kind');
+});

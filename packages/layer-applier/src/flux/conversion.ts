@@ -36,13 +36,21 @@ function convertRenderer(renderer: unknown): unknown {
   return { ...renderer, kustomize: patches.length > 0 ? { ...kustomize, patches } : kustomize };
 }
 
-/** A manifest at the version that Flux serves; the same object if it is already. Throws for an unknown version. */
+/** Skipping such a manifest like any other kind would prune the release that it stands for. */
+function isMisspelt(manifest: Manifest): boolean {
+  const group = groupOf(manifest);
+  return group === groupOf(helmRelease) || (/^helmre/i.test(manifest.kind) && /flux|toolkit|^$/i.test(group));
+}
+
+/** A manifest at the version that Flux serves; the same object if it is already. Throws for a type that Flux lacks. */
 export function toServedVersion(manifest: Manifest): Manifest {
   if (manifest.kind === helmRelease.kind && groupOf(manifest) === 'helm.fluxcd.io')
     throw new Error(
       `apiVersion ${manifest.apiVersion} belongs to Flux 1; rewrite it as ${helmRelease.apiVersion}`,
     );
   const kind = helmKindOf(manifest);
+  if (!kind && isMisspelt(manifest))
+    throw new Error(`Flux has no kind ${manifest.kind} in ${manifest.apiVersion}`);
   if (!kind || kind.apiVersion === manifest.apiVersion) return manifest;
   if (!BETA_VERSIONS[kind.kind]?.some((version) => manifest.apiVersion === `${groupOf(kind)}/${version}`))
     throw new Error(`apiVersion ${manifest.apiVersion} is unknown; use ${kind.apiVersion}`);
