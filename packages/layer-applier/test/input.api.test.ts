@@ -192,10 +192,7 @@ test('a layer follows one of another shard, and adopts from it', async ({ expect
   const s = await world.scene();
   await world.operator.stop();
   await s.commitLayers({ a: ['x', 'moved'], b: ['y'] });
-  for (const [shard, needs] of [
-    ['a', []],
-    ['b', ['a']],
-  ]) {
+  for (const [shard, needs] of Object.entries({ a: [], b: ['a'] })) {
     await s.create(shard, { needs, interval: '0s' });
     await s.change(shard, {}, { labels: { shard } });
     const env = { DATA_PATH: `${world.rig.plane.dir}/${shard}` };
