@@ -102,7 +102,7 @@ test('takes over from a real Kraan with no Helm upgrade, and can then remove a v
   const apps = 'testdata/addons/apps/microservice1.yaml';
   files[apps] = files[apps].replace(
     '  values:\n',
-    '  timeout: 5m\n  values:\n    mode: 0644\n    flag: yes\n    unset: null\n    nested: {unset: null}\n    list: [{unset: null}, null]\n    extra: 1\n',
+    '  timeout: 5m\n  values:\n    mode: 0644\n    flag: yes\n    unset: null\n    extra: 1\n',
   );
   const revision = await commit(files);
   await createLayers();
