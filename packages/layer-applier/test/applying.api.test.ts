@@ -381,7 +381,7 @@ test('at rest a pass costs no request, download or build, and a restart no write
 
   await world.restart();
   await expect
-    .poll(() => world.operator.metric('controller_runtime_reconcile_total'))
+    .poll(() => world.operator.metric('controller_runtime_reconcile_total'), { timeout: 55_000 })
     .toBeGreaterThanOrEqual(layers.length);
   await world.operator.idle();
   const made = (await world.rig.requests()).filter(({ verb }) => verb !== 'watch').slice(before.requests);

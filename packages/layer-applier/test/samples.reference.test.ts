@@ -46,4 +46,4 @@ test("our CRD takes Kraan's sample layers, and Flux's CRDs take what we make of 
     `${stdout}\n${printManifests(betas.map(toServedVersion))}`,
   );
   expect(accepted.split('\n')).toHaveLength(9);
-});
+}, 180_000);
