@@ -5,6 +5,8 @@ const levels = { api: 60_000, reference: 60_000, node: 600_000, live: 600_000, '
 
 export default defineConfig({
   test: {
+    // Most of a test's time is spent waiting for servers, so two cores carry two files.
+    maxWorkers: 2,
     projects: [
       {
         test: {
