@@ -1,0 +1,4 @@
+# The certificate of the SPIFFE endpoint.
+- apiGroups: [""]
+  resources: [secrets]
+  verbs: [create]

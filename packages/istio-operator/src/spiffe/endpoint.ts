@@ -1,0 +1,98 @@
+import { KeyObject, webcrypto } from 'node:crypto';
+import { isIP } from 'node:net';
+
+import { InvalidSpec, kinds, type Cache, type Client, type Cluster, type Secret } from '@quintet/shared-k8s';
+import Fastify from 'fastify';
+import { REVISION_LABEL, type Plane } from '../plane.ts';
+import { SPIFFE_PATH } from '../resources/mesh-config.ts';
+import { trustBundle } from './bundle.ts';
+
+const SECRET = 'istio-operator-spiffe-tls';
+const DOMAIN_LABEL = 'istio.banzaicloud.io/trust-domain';
+const TEN_YEARS_MS = 10 * 365 * 86_400_000;
+
+export interface EndpointOptions {
+  /** The `host:port` that istiod dials. */
+  address: string;
+  bind: { host: string; port: number };
+  /** Where the serving certificate is kept, for all replicas. */
+  namespace: string | undefined;
+  /** The control plane of a revision. */
+  plane(revision: string): Plane | undefined;
+  onError(error: unknown): void;
+}
+
+const read = ({ data }: Secret, key: string): string => Buffer.from(data?.[key] ?? '', 'base64').toString();
+
+async function selfSigned(host: string): Promise<Record<string, string>> {
+  // Loaded on demand: few operators ever make this certificate.
+  await import('reflect-metadata');
+  const x509 = await import('@peculiar/x509');
+  const algorithm = { name: 'ECDSA', namedCurve: 'P-256', hash: 'SHA-256' };
+  const keys = await webcrypto.subtle.generateKey(algorithm, true, ['sign', 'verify']);
+  const certificate = await x509.X509CertificateGenerator.createSelfSigned({
+    name: 'CN=istio-operator',
+    notBefore: new Date(Date.now() - 3_600_000),
+    notAfter: new Date(Date.now() + TEN_YEARS_MS),
+    signingAlgorithm: algorithm,
+    keys,
+    extensions: [new x509.SubjectAlternativeNameExtension([{ type: isIP(host) ? 'ip' : 'dns', value: host }])],
+  });
+  const key = KeyObject.from(keys.privateKey).export({ type: 'pkcs8', format: 'pem' });
+  return { 'tls.crt': certificate.toString('pem'), 'tls.key': key.toString() };
+}
+
+/** Serves further trust roots to istiod over HTTPS. It listens once a control plane has asked for it. */
+export class SpiffeEndpoint {
+  /** Holds the serving certificate, if there is one. */
+  readonly identity: Cache<Secret>;
+  readonly #roots: Cache<Secret>;
+  readonly #options: EndpointOptions;
+  #server: Promise<{ close(): PromiseLike<unknown> } | void> = Promise.resolve();
+
+  constructor(cluster: Cluster, options: EndpointOptions) {
+    const namespaces = [options.namespace ?? 'default'];
+    this.#options = options;
+    this.#roots = cluster.watch({ kind: kinds.Secret, fieldSelector: 'type=istio.banzaicloud.io/trust-bundle-ca' });
+    this.identity = cluster.watch({ kind: kinds.Secret, namespaces, fieldSelector: `metadata.name=${SECRET}` });
+    this.identity.onChange(({ after }) => {
+      this.#server = this.#server
+        .then(async (old) => {
+          await old?.close();
+          return after && this.#listen(after);
+        })
+        .catch((error: unknown) => options.onError(error));
+    });
+  }
+
+  /** The certificate that istiod must trust. The first call makes it. */
+  async certificate(client: Client): Promise<string> {
+    const { namespace, address } = this.#options;
+    if (!namespace) throw new InvalidSpec(['spec.pilot.spiffe.operatorEndpoints.enabled: the operator runs without POD_NAMESPACE']);
+    const secret =
+      this.identity.list()[0] ??
+      (await client.create(kinds.Secret, {
+        apiVersion: 'v1',
+        kind: 'Secret',
+        metadata: { name: SECRET, namespace },
+        type: 'kubernetes.io/tls',
+        stringData: await selfSigned(address.replace(/:\d+$/, '')),
+      }));
+    return read(secret, 'tls.crt');
+  }
+
+  async #listen(identity: Secret): Promise<{ close(): PromiseLike<unknown> }> {
+    const https = { cert: read(identity, 'tls.crt'), key: read(identity, 'tls.key') };
+    const app = Fastify({ https, forceCloseConnections: true });
+    const querystring = { type: 'object', required: ['trustDomain', 'revision'], additionalProperties: { type: 'string', minLength: 1 } };
+    app.get<{ Querystring: { trustDomain: string; revision: string } }>(SPIFFE_PATH, { schema: { querystring } }, ({ query }, reply) => {
+      const plane = this.#options.plane(query.revision);
+      if (!plane?.spec.pilot.spiffe.operatorEndpoints.enabled) return reply.code(404).send('no such revision has this endpoint');
+      const secrets = this.#roots.list().filter(({ metadata: { namespace, labels = {} } }) =>
+        namespace === plane.namespace && labels[DOMAIN_LABEL] === query.trustDomain && (labels[REVISION_LABEL] ?? plane.revision) === plane.revision);
+      return trustBundle(secrets);
+    });
+    await app.listen(this.#options.bind);
+    return { close: () => app.close() };
+  }
+}
