@@ -5,15 +5,25 @@ import { Failure, InvalidSpec, type Service } from '@quintet/shared-k8s';
 const IP_OVERRIDE = 'service.banzaicloud.io/ip-address-override';
 const HOST_OVERRIDE = 'service.banzaicloud.io/hostname-override';
 
+/** A Service's annotations without those that dictate its address. */
+export function withoutOverrides(annotations: Record<string, string>): Record<string, string> {
+  return Object.fromEntries(
+    Object.entries(annotations).filter(([key]) => key !== IP_OVERRIDE && key !== HOST_OVERRIDE),
+  );
+}
+
 /** Where a gateway's Service is reached: addresses and host names. Undefined while a load balancer has none. */
 export function endpointsOf({ metadata, spec, status }: Service): string[] | undefined {
   const items = (key: string): string[] => metadata.annotations?.[key]?.split(/[\s,]+/).filter(Boolean) ?? [];
   if (!items(IP_OVERRIDE).every((item) => isIP(item))) {
-    throw new InvalidSpec([`spec.serviceAnnotations["${IP_OVERRIDE}"]: expected IP addresses, separated by commas`]);
+    throw new InvalidSpec([
+      `spec.serviceAnnotations["${IP_OVERRIDE}"]: expected IP addresses, separated by commas`,
+    ]);
   }
   const override = [items(IP_OVERRIDE), items(HOST_OVERRIDE)].find(({ length }) => length > 0);
   if (override) return override;
-  if (spec?.type !== 'LoadBalancer') return spec?.type === 'ClusterIP' && spec.clusterIP ? [spec.clusterIP] : [];
+  if (spec?.type !== 'LoadBalancer')
+    return spec?.type === 'ClusterIP' && spec.clusterIP ? [spec.clusterIP] : [];
   const assigned = status?.loadBalancer?.ingress?.flatMap(({ ip, hostname }) => ip || hostname || []) ?? [];
   return assigned.length > 0 ? assigned : undefined;
 }

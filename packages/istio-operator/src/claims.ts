@@ -4,7 +4,8 @@ import type { Plane } from './plane.ts';
 
 /** Oldest first; ties by namespace, then name. */
 export function byAge<T extends KubeObject>(objects: T[]): T[] {
-  const rank = ({ metadata }: T): string => `${metadata.creationTimestamp} ${metadata.namespace} ${metadata.name}`;
+  const rank = ({ metadata }: T): string =>
+    `${metadata.creationTimestamp} ${metadata.namespace} ${metadata.name}`;
   return objects.toSorted((a, b) => (rank(a) < rank(b) ? -1 : 1));
 }
 
@@ -17,7 +18,9 @@ export function isRevisioned(self: Istio, all: Istio[]): boolean {
   if (decided !== undefined) {
     if (wish !== decided) return decided;
     const state = decided ? 'revisioned' : 'global';
-    throw new InvalidSpec([`spec.global: this control plane was installed as ${state}, which cannot change; make a new Istio`]);
+    throw new InvalidSpec([
+      `spec.global: this control plane was installed as ${state}, which cannot change; make a new Istio`,
+    ]);
   }
   if (wish === false) return true;
   const others = all.filter(({ metadata }) => metadata.uid !== self.metadata.uid);
@@ -26,7 +29,11 @@ export function isRevisioned(self: Istio, all: Istio[]): boolean {
     byAge([self, ...others]).find((each) => globalField(each) !== false && !each.status?.revisioned);
   if (!holder || holder === self) return false;
   if (wish === undefined) return true;
-  throw new Failure('GlobalPlaneExists', `spec.global: Istio ${keyOf(holder.metadata)} is the global control plane`, { terminal: true });
+  throw new Failure(
+    'GlobalPlaneExists',
+    `spec.global: Istio ${keyOf(holder.metadata)} is the global control plane`,
+    { terminal: true },
+  );
 }
 
 /** A control plane as the others see it. `plane` is undefined while its spec is refused. */
@@ -58,10 +65,18 @@ export interface Incumbents {
 /** Shares out the single things among `rivals`, oldest first. An incumbent keeps its own until it gives it up. */
 export function settleClaims(rivals: Rival[], incumbents: Incumbents): Claims {
   const holder = (wants: (plane: Plane) => boolean, incumbent?: string): string | undefined =>
-    (rivals.find(({ key, plane }) => key === incumbent && (!plane || wants(plane))) ?? rivals.find(({ plane }) => plane && wants(plane)))?.key;
+    (
+      rivals.find(({ key, plane }) => key === incumbent && (!plane || wants(plane))) ??
+      rivals.find(({ plane }) => plane && wants(plane))
+    )?.key;
   const serves = (plane: Plane): boolean => plane.spec.istiod.enabled;
   const names = new Set(rivals.flatMap(({ plane }) => plane?.spec.tags ?? []));
-  const tags = new Map([...names].map((tag) => [tag, holder((plane) => serves(plane) && plane.spec.tags.includes(tag), incumbents.tag(tag))]));
+  const tags = new Map(
+    [...names].map((tag) => [
+      tag,
+      holder((plane) => serves(plane) && plane.spec.tags.includes(tag), incumbents.tag(tag)),
+    ]),
+  );
   const global = holder((plane) => serves(plane) && !plane.revisioned);
   const ztunnel = holder(({ spec }) => spec.ambient.enabled, incumbents.ztunnel);
   return {
@@ -76,9 +91,14 @@ export function settleClaims(rivals: Rival[], incumbents: Incumbents): Claims {
 }
 
 /** The Istio that a MeshGateway or RemoteIstio belongs to: the one it names, or else the oldest. */
-export function findPlane({ metadata, spec }: KubeObject & { spec?: unknown }, all: Istio[]): Istio | undefined {
+export function findPlane(
+  { metadata, spec }: KubeObject & { spec?: unknown },
+  all: Istio[],
+): Istio | undefined {
   const reference = isRecord(spec) && isRecord(spec['istioControlPlane']) ? spec['istioControlPlane'] : {};
   if (!reference['name']) return byAge(all)[0];
   const namespace = reference['namespace'] || metadata.namespace;
-  return all.find((each) => each.metadata.name === reference['name'] && each.metadata.namespace === namespace);
+  return all.find(
+    (each) => each.metadata.name === reference['name'] && each.metadata.namespace === namespace,
+  );
 }

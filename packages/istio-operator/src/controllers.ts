@@ -1,4 +1,11 @@
-import { defineController, duration, keyOf, toggle, type Cluster, type ControllerDefinition } from '@quintet/shared-k8s';
+import {
+  defineController,
+  duration,
+  keyOf,
+  toggle,
+  type Cluster,
+  type ControllerDefinition,
+} from '@quintet/shared-k8s';
 import * as z from 'zod';
 import { hostPort } from './api/fields.ts';
 import { istio } from './api/istio.ts';
@@ -23,13 +30,30 @@ import { SpiffeEndpoint } from './spiffe/endpoint.ts';
 declare const ISTIO_SCHEMAS: string;
 
 export const flags = {
-  hub: z.string().regex(/^\S*[^\s/]$/).prefault('docker.io/istio').describe("where Istio's images come from, unless a spec names its own"),
-  allowNewerVersions: toggle.prefault('false').describe('install later minors of Istio as the newest known one is'),
-  istioCrdsFile: z.string().optional().describe("a file of Istio's official CRDs, to install in place of the built-in ones"),
+  hub: z
+    .string()
+    .regex(/^\S*[^\s/]$/)
+    .prefault('docker.io/istio')
+    .describe("where Istio's images come from, unless a spec names its own"),
+  allowNewerVersions: toggle
+    .prefault('false')
+    .describe('install later minors of Istio as the newest known one is'),
+  istioCrdsFile: z
+    .string()
+    .optional()
+    .describe("a file of Istio's official CRDs, to install in place of the built-in ones"),
   watchCreatedResourcesEvents: toggle.prefault('true').describe('restore a changed or deleted child at once'),
-  remoteDeletionTimeout: duration.prefault('5m').describe('how long an unreachable cluster may hold up the deletion of its RemoteIstio'),
-  spiffeAddress: hostPort.optional().describe("the host:port at which istiod reaches the operator's SPIFFE endpoint"),
-  spiffeBindAddress: z.string().regex(/^[^:]*:\d+$/, 'expected host:port or :port').prefault(':9443').describe('where that endpoint listens'),
+  remoteDeletionTimeout: duration
+    .prefault('5m')
+    .describe('how long an unreachable cluster may hold up the deletion of its RemoteIstio'),
+  spiffeAddress: hostPort
+    .optional()
+    .describe("the host:port at which istiod reaches the operator's SPIFFE endpoint"),
+  spiffeBindAddress: z
+    .string()
+    .regex(/^[^:]*:\d+$/, 'expected host:port or :port')
+    .prefault(':9443')
+    .describe('where that endpoint listens'),
 };
 
 type Flags = z.output<z.ZodObject<typeof flags>>;
@@ -45,16 +69,25 @@ function startServices(cluster: Cluster, given: Flags, onError: (error: unknown)
   const world = new World(cluster, settingsOf(given));
   const supplied = given.istioCrdsFile === undefined ? [] : readCrds(given.istioCrdsFile);
   const crds = new CrdKeeper(world, ({ minor }) =>
-    istioCrds(unpackSchemas(ISTIO_SCHEMAS)[minor]).map((own) => supplied.find(({ metadata }) => metadata.name === own.metadata.name) ?? own),
+    istioCrds(unpackSchemas(ISTIO_SCHEMAS)[minor]).map(
+      (own) => supplied.find(({ metadata }) => metadata.name === own.metadata.name) ?? own,
+    ),
   );
   const [host = '', port] = given.spiffeBindAddress.split(':');
-  const spiffe = given.spiffeAddress === undefined ? undefined : new SpiffeEndpoint(cluster, {
-    address: given.spiffeAddress,
-    bind: { host, port: Number(port) },
-    namespace: world.settings.namespace,
-    plane: (revision) => world.istios.list().map((each) => world.plane(each)).find((plane) => plane?.revision === revision),
-    onError,
-  });
+  const spiffe =
+    given.spiffeAddress === undefined
+      ? undefined
+      : new SpiffeEndpoint(cluster, {
+          address: given.spiffeAddress,
+          bind: { host, port: Number(port) },
+          namespace: world.settings.namespace,
+          plane: (revision) =>
+            world.istios
+              .list()
+              .map((each) => world.plane(each))
+              .find((plane) => plane?.revision === revision),
+          onError,
+        });
   return { world, crds, spiffe };
 }
 
@@ -68,8 +101,12 @@ export function controllers(given: Flags): ControllerDefinition[] {
       resource: istio,
       render: (spec, metadata) => renderIstio(spec, metadata, settingsOf(given)).objects,
       triggers({ cluster, wake, log, resources }) {
-        services = startServices(cluster, given, (err) => log.error({ err }, 'the SPIFFE endpoint cannot listen'));
-        services.spiffe?.identity.onChange(() => resources.list().forEach(({ metadata }) => wake(keyOf(metadata))));
+        services = startServices(cluster, given, (err) =>
+          log.error({ err }, 'the SPIFFE endpoint cannot listen'),
+        );
+        services.spiffe?.identity.onChange(() =>
+          resources.list().forEach(({ metadata }) => wake(keyOf(metadata))),
+        );
         wakeIstios(services.world, repairs, wake);
       },
       reconcile: (pass) => reporting(pass, () => reconcileIstio(pass, services)),
@@ -89,11 +126,16 @@ export function controllers(given: Flags): ControllerDefinition[] {
       render: () => [],
       triggers({ cluster, wake, resources }) {
         links = new Links(cluster, wake);
-        resources.onChange(({ before, after }) => before && !after && void links.close(keyOf(before.metadata)));
+        resources.onChange(
+          ({ before, after }) => before && !after && void links.close(keyOf(before.metadata)),
+        );
         wakeRemotes(services.world, wake);
       },
       reconcile: (pass) => reporting(pass, () => reconcileRemote(pass, services.world, links)),
-      finalizer: { name: FINALIZERS.remote, finalize: (pass) => removeRemote(pass, links, given.remoteDeletionTimeout) },
+      finalizer: {
+        name: FINALIZERS.remote,
+        finalize: (pass) => removeRemote(pass, links, given.remoteDeletionTimeout),
+      },
     }),
   ];
 }

@@ -14,7 +14,15 @@ export const UNPRIVILEGED = {
   capabilities: { drop: ['ALL'] },
 };
 
-const LEGACY_COMPONENTS = ['citadel', 'galley', 'mixer', 'policy', 'telemetry', 'sidecarInjector', 'nodeAgent'];
+const LEGACY_COMPONENTS = [
+  'citadel',
+  'galley',
+  'mixer',
+  'policy',
+  'telemetry',
+  'sidecarInjector',
+  'nodeAgent',
+];
 const CNI = 'sidecarInjector.initCNIConfiguration';
 
 /** What the Go operator saved into a dead field that the user had left out, by the field's name. Default: a zero value. */
@@ -36,10 +44,13 @@ const SAVED: Record<string, unknown> = {
 
 /** Whether the Go operator put this image into the spec by itself. */
 export function isSavedImage(image: string): boolean {
-  return /^(gcr\.io\/istio-release|ghcr\.io\/banzaicloud)\/[-\w]+:(1\.10\.\d+(-bzc\.\d+)?|0\.2-istio-1\.1)$|^coredns\/coredns:1\.6\.2$/.test(image);
+  return /^(gcr\.io\/istio-release|ghcr\.io\/banzaicloud)\/[-\w]+:(1\.10\.\d+(-bzc\.\d+)?|0\.2-istio-1\.1)$|^coredns\/coredns:1\.6\.2$/.test(
+    image,
+  );
 }
 
-const valueAt = (spec: unknown, path: string): unknown => path.split('.').reduce((value, key) => (isRecord(value) ? value[key] : undefined), spec);
+const valueAt = (spec: unknown, path: string): unknown =>
+  path.split('.').reduce((value, key) => (isRecord(value) ? value[key] : undefined), spec);
 
 /** The paths at or under `path` that hold something a user chose. */
 function chosen(value: unknown, path: string): string[] {
@@ -52,7 +63,9 @@ function chosen(value: unknown, path: string): string[] {
 /** Each entry is a dead path, followed by the keys under it that are still live. */
 function chosenUnder(spec: unknown, entries: string[][]): string[] {
   return entries.flatMap(([path = '', ...live]) =>
-    chosen(valueAt(spec, path), `spec.${path}`).filter((found) => !live.some((key) => `${found}.`.startsWith(`spec.${path}.${key}.`))),
+    chosen(valueAt(spec, path), `spec.${path}`).filter(
+      (found) => !live.some((key) => `${found}.`.startsWith(`spec.${path}.${key}.`)),
+    ),
   );
 }
 
@@ -61,12 +74,18 @@ const whole = (paths: string): string[][] => paths.split(/\s+/).map((path) => [p
 /** Settings that today's Istio cannot honour, and without which the mesh would not be what was asked for. */
 export function refusedFields(spec: IstioSpec): string[] {
   const refusals: [path: string, value: unknown, cause: string][] = [
-    ...LEGACY_COMPONENTS.map((name): [string, unknown, string] => [`${name}.enabled`, true, 'Istio no longer has this component']),
+    ...LEGACY_COMPONENTS.map((name): [string, unknown, string] => [
+      `${name}.enabled`,
+      true,
+      'Istio no longer has this component',
+    ]),
     ['pilot.certProvider', 'kubernetes', 'istiod no longer starts with this provider; use istiod'],
     ['controlPlaneAuthPolicy', 'NONE', 'proxies always reach istiod over TLS'],
     ['multiMeshExpansion.envoyFilterEnabled', true, 'it hooks a filter that istiod no longer emits'],
   ];
-  return refusals.filter(([path, value]) => valueAt(spec, path) === value).map(([path, , cause]) => `spec.${path}: ${cause}`);
+  return refusals
+    .filter(([path, value]) => valueAt(spec, path) === value)
+    .map(([path, , cause]) => `spec.${path}: ${cause}`);
 }
 
 /** The paths of an Istio's settings that have no effect any more, and that hold more than a saved default. */
@@ -97,4 +116,9 @@ export function deadIstioFields(spec: IstioSpec): string[] {
 export const deadGatewayFields = (spec: GatewaySpec): string[] => chosenUnder(spec, [['sds']]);
 
 export const deadRemoteFields = (spec: RemoteSpec): string[] =>
-  chosenUnder(spec, [['proxy', 'resources'], ...whole('citadel sidecarInjector proxyInit includeIPRanges excludeIPRanges excludeInboundPorts excludeOutboundPorts')]);
+  chosenUnder(spec, [
+    ['proxy', 'resources'],
+    ...whole(
+      'citadel sidecarInjector proxyInit includeIPRanges excludeIPRanges excludeInboundPorts excludeOutboundPorts',
+    ),
+  ]);

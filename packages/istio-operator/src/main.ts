@@ -16,7 +16,8 @@ await runOperator({
   },
   commands: {
     release: {
-      description: 'drop the finalizers and mark all as Unmanaged; run it once the operator is stopped for good',
+      description:
+        'drop the finalizers and mark all as Unmanaged; run it once the operator is stopped for good',
       run: release,
     },
   },

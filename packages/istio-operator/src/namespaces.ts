@@ -14,7 +14,11 @@ export type LabelPatch = Record<string, string | null>;
  * The injection labels that a namespace should have.
  * `listed` is undefined for a control plane that does not label namespaces.
  */
-export function injectionLabels({ name, labels = {} }: Metadata, revision: string, listed: string[] | undefined): LabelPatch {
+export function injectionLabels(
+  { name, labels = {} }: Metadata,
+  revision: string,
+  listed: string[] | undefined,
+): LabelPatch {
   const unlabelled = { [INJECTION_LABEL]: null, [MANAGED_LABEL]: null };
   if (labels[REVISION_LABEL] === revision && labels[INJECTION_LABEL] === 'enabled') return unlabelled;
   if (!listed || labels[REVISION_LABEL] !== undefined) return {};
@@ -23,7 +27,11 @@ export function injectionLabels({ name, labels = {} }: Metadata, revision: strin
 }
 
 /** The revision label of a remote namespace, which follows that of its namesake on the primary. */
-export function mirroredLabels({ labels = {} }: Metadata, revision: string, labelledOnPrimary: boolean): LabelPatch {
+export function mirroredLabels(
+  { labels = {} }: Metadata,
+  revision: string,
+  labelledOnPrimary: boolean,
+): LabelPatch {
   if (labelledOnPrimary) return { [REVISION_LABEL]: revision, [MIRRORED_LABEL]: revision };
   if (labels[MIRRORED_LABEL] !== revision) return {};
   return { [MIRRORED_LABEL]: null, ...(labels[REVISION_LABEL] === revision && { [REVISION_LABEL]: null }) };

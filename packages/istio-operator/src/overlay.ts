@@ -14,10 +14,13 @@ const GONE = Symbol('gone');
 function stepsOf(path: string): Step[] {
   if (!/^\/./.test(path)) throw new Error('the path must start with / and name a field');
   let optional = false;
-  return path.split('/').slice(1).map((part) => {
-    optional ||= part.endsWith('?');
-    return { text: part.replace(/\?$/, '').replaceAll('~1', '/').replaceAll('~0', '~'), optional };
-  });
+  return path
+    .split('/')
+    .slice(1)
+    .map((part) => {
+      optional ||= part.endsWith('?');
+      return { text: part.replace(/\?$/, '').replaceAll('~1', '/').replaceAll('~0', '~'), optional };
+    });
 }
 
 const picksItem = ({ text }: Step): boolean => text === '-' || /^-?\d+$|=/.test(text);
@@ -32,7 +35,9 @@ function locate(items: unknown[], { text, optional }: Step): { index: number; se
   }
   const [, key, value] = /^(.*?)=(.*)$/s.exec(text) ?? [];
   if (key === undefined) throw new Error(`${text} does not pick an item of a list`);
-  const matches = items.flatMap((item, index) => (isRecord(item) && String(item[key]) === value ? index : []));
+  const matches = items.flatMap((item, index) =>
+    isRecord(item) && String(item[key]) === value ? index : [],
+  );
   if (matches.length > 1) throw new Error(`${matches.length} items have ${text}`);
   if (matches.length === 0 && !optional) throw new Error(`no item has ${text}`);
   return { index: matches[0] ?? items.length, seed: { [key]: value } };
@@ -49,7 +54,8 @@ function patched(node: unknown, [step, ...rest]: Step[], value: unknown): unknow
   }
   if (!isRecord(parent)) throw new Error(`${step.text} is under a value that has no fields`);
   const current = Object.hasOwn(parent, step.text) ? parent[step.text] : undefined;
-  if (current === undefined && !step.optional) throw new Error(`there is no field ${step.text}; write ${step.text}? to allow that`);
+  if (current === undefined && !step.optional)
+    throw new Error(`there is no field ${step.text}; write ${step.text}? to allow that`);
   if (current === undefined && value === GONE) return parent;
   const field = patched(current, rest, value);
   return { ...parent, [step.text]: field === GONE ? undefined : field };
@@ -65,13 +71,25 @@ function valueOf({ type, value, parseValue }: Overlay['patches'][number]): unkno
 }
 
 /** Whether an overlay is meant for an object. Empty parts match everything. */
-export function selects({ groupVersionKind, objectKey }: Overlay, { apiVersion, kind, metadata }: Manifest): boolean {
+export function selects(
+  { groupVersionKind, objectKey }: Overlay,
+  { apiVersion, kind, metadata }: Manifest,
+): boolean {
   const [version, group] = apiVersion.split('/').reverse();
-  const actual: Record<string, string | undefined> = { group, version, kind, name: metadata.name, namespace: metadata.namespace };
-  return Object.entries({ ...groupVersionKind, ...objectKey }).every(([part, wanted]) => !wanted || wanted === actual[part]);
+  const actual: Record<string, string | undefined> = {
+    group,
+    version,
+    kind,
+    name: metadata.name,
+    namespace: metadata.namespace,
+  };
+  return Object.entries({ ...groupVersionKind, ...objectKey }).every(
+    ([part, wanted]) => !wanted || wanted === actual[part],
+  );
 }
 
-const identity = ({ apiVersion, kind, metadata }: Partial<Manifest>): string => [apiVersion, kind, metadata?.namespace, metadata?.name].join();
+const identity = ({ apiVersion, kind, metadata }: Partial<Manifest>): string =>
+  [apiVersion, kind, metadata?.namespace, metadata?.name].join();
 
 /** A patched copy. Paths are in go-patch's notation. Throws `InvalidSpec`, naming the patch that does not fit. */
 export function applyOverlays(object: Manifest, overlays: Overlay[]): Manifest {

@@ -44,7 +44,10 @@ export interface Plane {
   remarks: string[];
 }
 
-const PROXY_RESOURCES = { requests: { cpu: '100m', memory: '128Mi' }, limits: { cpu: '2000m', memory: '1024Mi' } };
+const PROXY_RESOURCES = {
+  requests: { cpu: '100m', memory: '128Mi' },
+  limits: { cpu: '2000m', memory: '1024Mi' },
+};
 
 const dashed = (name: string): string => name.replaceAll('.', '-');
 
@@ -55,15 +58,21 @@ function imagesOf(spec: IstioSpec, version: Version, hub: string): Pick<Plane, '
   const given = (path: string, image: string | undefined): string | undefined => {
     if (!image || isSavedImage(image)) return undefined;
     const minor = /:v?(\d+\.\d+)[^:/]*(@.*)?$/.exec(image)?.[1];
-    if (minor && !version.full.startsWith(`${minor}.`)) remarks.push(`spec.${path} (used, but its tag is not of ${version.full})`);
+    if (minor && !version.full.startsWith(`${minor}.`))
+      remarks.push(`spec.${path} (used, but its tag is not of ${version.full})`);
     return image;
   };
   const stock = (name: string): string => `${hub}/${name}:${version.full}`;
   const images = {
     pilot: given('pilot.image', spec.pilot.image) ?? stock('pilot'),
     proxy: given('proxy.image', spec.proxy.image) ?? stock('proxyv2'),
-    init: given('proxy.init.image', spec.proxy.init.image) ?? given('proxyInit.image', spec.proxyInit.image) ?? stock('proxyv2'),
-    cni: given('sidecarInjector.initCNIConfiguration.image', spec.sidecarInjector.initCNIConfiguration.image) ?? stock('install-cni'),
+    init:
+      given('proxy.init.image', spec.proxy.init.image) ??
+      given('proxyInit.image', spec.proxyInit.image) ??
+      stock('proxyv2'),
+    cni:
+      given('sidecarInjector.initCNIConfiguration.image', spec.sidecarInjector.initCNIConfiguration.image) ??
+      stock('install-cni'),
     ztunnel: given('ambient.ztunnel.image', spec.ambient.ztunnel.image) ?? stock('ztunnel'),
   };
   return { images, remarks };
@@ -73,9 +82,16 @@ function overruled(spec: IstioSpec, revisioned: boolean): string[] {
   const { localityLB, gateways } = spec;
   const found = {
     'localityLB.failover (distribute wins)': localityLB?.distribute?.length && localityLB.failover?.length,
-    'autoInjectionNamespaces (only the global control plane labels namespaces)': revisioned && spec.autoInjectionNamespaces.length,
+    'autoInjectionNamespaces (only the global control plane labels namespaces)':
+      revisioned && spec.autoInjectionNamespaces.length,
     'citadel.caSecretName (Vault wins)': spec.citadel.caSecretName && spec.istiod.ca.vault.enabled,
-    'gateways.k8singress (needs the ingress gateway)': gateways.k8singress.enabled && (!gateways.ingress.enabled || gateways.enabled === false),
+    'gateways.k8singress (needs the ingress gateway)':
+      gateways.k8singress.enabled && (!gateways.ingress.enabled || gateways.enabled === false),
+    'gateways.enabled (false turns off a gateway that is enabled)':
+      gateways.enabled === false &&
+      [gateways.ingress, gateways.egress, gateways.meshExpansion].some(({ enabled }) => enabled),
+    'multiMesh (needs a domain)':
+      spec.multiMesh && !spec.globalDomain && spec.multiMeshExpansion.domains.length === 0,
     'tags (need istiod)': !spec.istiod.enabled && spec.tags.length,
   };
   return Object.entries(found).flatMap(([remark, applies]) => (applies ? `spec.${remark}` : []));
@@ -83,8 +99,10 @@ function overruled(spec: IstioSpec, revisioned: boolean): string[] {
 
 function faultsOf(spec: IstioSpec, revision: string, settings: Settings): string[] {
   const found = {
-    [`metadata.name: with the namespace it makes the revision ${revision}, which may have ${MAX_LABEL} characters`]: revision.length > MAX_LABEL,
-    'spec.pilot.spiffe.operatorEndpoints.enabled: the operator runs without --spiffe-address': spec.pilot.spiffe.operatorEndpoints.enabled && !settings.spiffeAddress,
+    [`metadata.name: with the namespace it makes the revision ${revision}, which may have ${MAX_LABEL} characters`]:
+      revision.length > MAX_LABEL,
+    'spec.pilot.spiffe.operatorEndpoints.enabled: the operator runs without --spiffe-address':
+      spec.pilot.spiffe.operatorEndpoints.enabled && !settings.spiffeAddress,
     'spec.pilot.maxReplicas: must be at least 1': spec.pilot.maxReplicas === 0,
   };
   return [...refusedFields(spec), ...Object.keys(found).filter((fault) => found[fault])];

@@ -12,5 +12,8 @@ export function isRolledOut(workload: KubeObject | undefined): boolean {
     return Math.min(count('updatedNumberScheduled'), count('numberReady')) >= count('desiredNumberScheduled');
   }
   // One ready pod is enough, so that each step of an autoscaler does not show as an outage.
-  return count('updatedReplicas') === count('replicas') && count('readyReplicas') >= Math.min(spec?.replicas ?? 1, 1);
+  return (
+    count('updatedReplicas') === count('replicas') &&
+    count('readyReplicas') >= Math.min(spec?.replicas ?? 1, 1)
+  );
 }

@@ -27,7 +27,8 @@ export function resolveVersion(text: string, allowNewer: boolean): Version {
   const known = supported.find((minor) => minor === given);
   if (known) return { full: patch ? text : MINORS[known].newest, minor: known };
   const last = supported.at(-1);
-  if (allowNewer && last && compareReleases(given, last) > 0) return { full: given + (patch ?? '.0'), minor: last };
+  if (allowNewer && last && compareReleases(given, last) > 0)
+    return { full: given + (patch ?? '.0'), minor: last };
   const message = `spec.version: ${JSON.stringify(text)} is not supported; use ${supported.join(' or ')}, with or without a patch number`;
   throw new Failure('UnsupportedVersion', message, { terminal: true });
 }

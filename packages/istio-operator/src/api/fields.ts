@@ -15,8 +15,13 @@ export function or<T extends z.ZodType>(schema: T, fallback: z.output<T>): Defau
 }
 
 /** A string whose default also replaces the empty one, as in the Go operator. */
-export function text(fallback: string, schema: z.ZodType<string> = z.string()): z.ZodType<string, string | undefined> {
-  return or(z.string(), '').transform((value): unknown => value || fallback).pipe(schema);
+export function text(
+  fallback: string,
+  schema: z.ZodType<string> = z.string(),
+): z.ZodType<string, string | undefined> {
+  return or(z.string(), '')
+    .transform((value): unknown => value || fallback)
+    .pipe(schema);
 }
 
 /** An object that may be left out, and then has the defaults of its fields. */
@@ -24,7 +29,9 @@ export function optionalObject<T extends z.ZodObject>(schema: T): Defaulted<T> {
   return schema.optional().transform((value) => value ?? schema.parse({})) as Defaulted<T>;
 }
 
-export function block<Shape extends z.ZodRawShape>(shape: Shape): Defaulted<z.ZodObject<Shape, z.core.$strict>> {
+export function block<Shape extends z.ZodRawShape>(
+  shape: Shape,
+): Defaulted<z.ZodObject<Shape, z.core.$strict>> {
   return optionalObject(z.strictObject(shape));
 }
 
@@ -32,7 +39,8 @@ export const flag = (fallback: boolean): Defaulted<z.ZodBoolean> => or(z.boolean
 export const list = <T extends z.ZodType>(item: T): Defaulted<z.ZodArray<T>> => or(z.array(item), []);
 
 /** A Kubernetes type that is passed through. The API server checks it when the child is written. */
-export const opaque = <T = Record<string, unknown>>(): z.ZodType<T> => z.looseObject({}) as z.ZodType as z.ZodType<T>;
+export const opaque = <T = Record<string, unknown>>(): z.ZodType<T> =>
+  z.looseObject({}) as z.ZodType as z.ZodType<T>;
 
 /** Settings of something that Istio no longer has. They are accepted, and reported if they were changed. */
 export const dead = z.looseObject({}).optional().describe('No longer has any effect.');
@@ -49,13 +57,19 @@ export function matching(pattern: string, expected: string): z.ZodString {
 export const dnsLabel = matching(LABEL, 'a DNS label: up to 63 lower-case letters, digits and dashes');
 export const dnsName = matching(`${LABEL}(\\.${LABEL})*`, 'a DNS name');
 export const word = matching(WORD, 'up to 63 letters, digits, dashes, dots and underscores');
-export const clusterId = matching('[A-Za-z0-9]([-A-Za-z0-9]{0,61}[A-Za-z0-9])?', 'up to 63 letters, digits and dashes');
-export const hostPort = matching('(\\[[\\da-fA-F:]+\\]|\\$\\(HOST_IP\\)|[-\\w.]+):\\d{1,5}', 'host:port').refine(
-  (value) => Number(value.split(':').at(-1)) <= 65_535,
-  'expected a port up to 65535',
+export const clusterId = matching(
+  '[A-Za-z0-9]([-A-Za-z0-9]{0,61}[A-Za-z0-9])?',
+  'up to 63 letters, digits and dashes',
 );
+export const hostPort = matching(
+  '(\\[[\\da-fA-F:]+\\]|\\$\\(HOST_IP\\)|[-\\w.]+):\\d{1,5}',
+  'host:port',
+).refine((value) => Number(value.split(':').at(-1)) <= 65_535, 'expected a port up to 65535');
 export const port = z.int().min(1).max(65_535);
-export const logScopes = matching('([-\\w]+:)?(debug|info|warn|error|fatal|none)(,([-\\w]+:)?(debug|info|warn|error|fatal|none))*', 'levels such as default:info,ads:debug');
+export const logScopes = matching(
+  '([-\\w]+:)?(debug|info|warn|error|fatal|none)(,([-\\w]+:)?(debug|info|warn|error|fatal|none))*',
+  'levels such as default:info,ads:debug',
+);
 
 const key = matching(`(${LABEL}(\\.${LABEL})*/)?${WORD}`, 'a valid key');
 export const labels = or(z.record(key, matching(`(${WORD})?`, 'a label value')), {});
@@ -70,7 +84,12 @@ export function meshDuration(minMs: number): z.ZodString {
 }
 
 function commaSeparated(isItem: (item: string) => boolean, expected: string): z.ZodString {
-  return z.string().refine((value) => !value || value.split(',').every((item) => isItem(item.trim())), `expected ${expected}, separated by commas`);
+  return z
+    .string()
+    .refine(
+      (value) => !value || value.split(',').every((item) => isItem(item.trim())),
+      `expected ${expected}, separated by commas`,
+    );
 }
 
 export function isCidr(range: string): boolean {
@@ -79,17 +98,33 @@ export function isCidr(range: string): boolean {
 }
 
 export const ipRanges = commaSeparated((item) => item === '*' || isCidr(item), 'CIDR ranges');
-export const portNumbers = commaSeparated((item) => /^\d+$/.test(item) && Number(item) <= 65_535, 'port numbers');
+export const portNumbers = commaSeparated(
+  (item) => /^\d+$/.test(item) && Number(item) <= 65_535,
+  'port numbers',
+);
 
 const quantities = z.record(
   z.string(),
-  z.union([z.int(), z.string()]).refine((value) => /^\+?(\d+\.?\d*|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?\d+)?$/.test(String(value)), 'expected a quantity such as 100m or 128Mi'),
+  z
+    .union([z.int(), z.string()])
+    .refine(
+      (value) => /^\+?(\d+\.?\d*|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?\d+)?$/.test(String(value)),
+      'expected a quantity such as 100m or 128Mi',
+    ),
 );
 
-export const resources = z.strictObject({ requests: quantities.optional(), limits: quantities.optional() }).optional();
+export const resources = z
+  .strictObject({ requests: quantities.optional(), limits: quantities.optional() })
+  .optional();
 export type Resources = NonNullable<z.output<typeof resources>>;
 
-export const envVars = list(z.strictObject({ name: z.string().min(1), value: z.string().optional(), valueFrom: opaque<NonNullable<EnvVar['valueFrom']>>().optional() }));
+export const envVars = list(
+  z.strictObject({
+    name: z.string().min(1),
+    value: z.string().optional(),
+    valueFrom: opaque<NonNullable<EnvVar['valueFrom']>>().optional(),
+  }),
+);
 
 export const podSettings = {
   resources: resources.describe('Requests and limits of the container.'),
@@ -97,8 +132,12 @@ export const podSettings = {
   affinity: opaque().optional().describe("The pod's affinity."),
   tolerations: z.array(opaque()).optional().describe("The pod's tolerations."),
   podAnnotations: annotations.describe('Further annotations of the pod.'),
-  securityContext: opaque().optional().describe("The container's security context. Default: user 1337, no privileges."),
-  additionalEnvVars: envVars.describe("Variables that are added, or replace the operator's of the same name."),
+  securityContext: opaque()
+    .optional()
+    .describe("The container's security context. Default: user 1337, no privileges."),
+  additionalEnvVars: envVars.describe(
+    "Variables that are added, or replace the operator's of the same name.",
+  ),
 };
 
 export type PodSettings = z.output<z.ZodObject<typeof podSettings>>;
@@ -112,14 +151,22 @@ export interface Scale {
 export const scale = {
   replicaCount: or(z.int().min(0), 1).describe('Replicas, where no autoscaler sets them. Default 1.'),
   minReplicas: or(z.int().min(0), 1).describe("The autoscaler's minimum. Default 1."),
-  maxReplicas: z.int().min(0).optional().describe("The autoscaler's maximum. Default 5 for istiod, 1 for a gateway."),
+  maxReplicas: z
+    .int()
+    .min(0)
+    .optional()
+    .describe("The autoscaler's maximum. Default 5 for istiod, 1 for a gateway."),
 };
 
 /** Refuses bounds that no autoscaler can have. */
 export function checkScale(defaultMax: number): (given: Scale, context: z.RefinementCtx) => void {
   return ({ minReplicas, maxReplicas = defaultMax }, context) => {
     if (minReplicas <= maxReplicas) return;
-    context.addIssue({ code: 'custom', path: ['minReplicas'], message: `is above maxReplicas (${maxReplicas})` });
+    context.addIssue({
+      code: 'custom',
+      path: ['minReplicas'],
+      message: `is above maxReplicas (${maxReplicas})`,
+    });
   };
 }
 

@@ -1,5 +1,16 @@
 import * as z from 'zod';
-import { annotations, block, dead, dnsLabel, envVars, flag, list, opaque, optionalObject, text } from './fields.ts';
+import {
+  annotations,
+  block,
+  dead,
+  dnsLabel,
+  envVars,
+  flag,
+  list,
+  opaque,
+  optionalObject,
+  text,
+} from './fields.ts';
 import { labelSelector } from './mesh-config.ts';
 
 const cni = block({
@@ -35,7 +46,10 @@ export const injectorSettings = z.looseObject({
   injectedAnnotations: annotations,
   injectedContainerAdditionalArgs: list(z.string()),
   injectedContainerAdditionalEnvVars: envVars,
-  templates: z.record(z.string(), z.string()).optional().describe('Injection templates to add or replace, by name.'),
+  templates: z
+    .record(z.string(), z.string())
+    .optional()
+    .describe('Injection templates to add or replace, by name.'),
   initCNIConfiguration: cni.describe("Istio's CNI plugin, which spares pods the privileged init container."),
 });
 

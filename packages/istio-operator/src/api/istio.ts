@@ -1,6 +1,27 @@
 import { defineResource, type Resource } from '@quintet/shared-k8s';
 import * as z from 'zod';
-import { block, checkScale, clusterId, dead, dnsLabel, dnsName, flag, ipRanges, list, logScopes, opaque, optionalObject, or, podSettings, portNumbers, resources, scale, text, word, hostPort } from './fields.ts';
+import {
+  block,
+  checkScale,
+  clusterId,
+  dead,
+  dnsLabel,
+  dnsName,
+  flag,
+  ipRanges,
+  list,
+  logScopes,
+  opaque,
+  optionalObject,
+  or,
+  podSettings,
+  portNumbers,
+  resources,
+  scale,
+  text,
+  word,
+  hostPort,
+} from './fields.ts';
 import { sidecarInjector } from './injector.ts';
 import { localityLb, meshConfig } from './mesh-config.ts';
 import { declaredGateway } from './mesh-gateway.ts';
@@ -18,7 +39,9 @@ const pilot = block({
   ...podSettings,
   ...scale,
   image: optionalText.describe('Default: pilot at the version.'),
-  traceSampling: or(z.number().min(0).max(100), 1).describe('The percentage of requests to trace. Default 1.'),
+  traceSampling: or(z.number().min(0).max(100), 1).describe(
+    'The percentage of requests to trace. Default 1.',
+  ),
   additionalContainerArgs: list(z.string()),
   spiffe: block({ operatorEndpoints: off.describe('Has the operator serve further trust roots to istiod.') }),
   certProvider: z.enum(['kubernetes', 'istiod']).optional(),
@@ -42,7 +65,9 @@ const istiod = block({
   enabled: flag(true),
   enableAnalysis: flag(false),
   externalIstiod: off,
-  exposeWebhookPort: flag(false).describe('Opens the injection port on the expansion gateway, for remote clusters.'),
+  exposeWebhookPort: flag(false).describe(
+    'Opens the injection port on the expansion gateway, for remote clusters.',
+  ),
   multiControlPlaneSupport: flag(false).describe('Gives the root certificate ConfigMap a name of its own.'),
   ca: block({ vault: vault.describe('Reads the signing certificate from Vault.') }),
   enableStatus: optionalFlag,
@@ -60,34 +85,50 @@ const gateways = block({
 const overlay = z.strictObject({
   groupVersionKind: block({ group: optionalText, version: optionalText, kind: optionalText }),
   objectKey: block({ name: optionalText, namespace: optionalText }),
-  patches: list(z.strictObject({ type: text('replace'), path: text(''), value: text(''), parseValue: flag(false) })),
+  patches: list(
+    z.strictObject({ type: text('replace'), path: text(''), value: text(''), parseValue: flag(false) }),
+  ),
 });
 
 export type Overlay = z.output<typeof overlay>;
 
 const spec = z.strictObject({
   version: z.string().describe('The Istio to install, as major.minor or major.minor.patch.'),
-  global: optionalFlag.describe('False adds the name of this resource to those of its children. Fixed once installed.'),
-  tags: list(dnsLabel).describe('Revision tags: further values of the label istio.io/rev that select this control plane.'),
+  global: optionalFlag.describe(
+    'False adds the name of this resource to those of its children. Fixed once installed.',
+  ),
+  tags: list(dnsLabel).describe(
+    'Revision tags: further values of the label istio.io/rev that select this control plane.',
+  ),
   istiod: istiod.describe('What istiod does.'),
   pilot: pilot.describe('How istiod runs.'),
   proxy: proxy.describe('The proxies.'),
   proxyInit: initContainer.describe('Used where proxy.init says nothing.'),
   sidecarInjector: sidecarInjector.describe('Sidecar injection.'),
   gateways: gateways.describe('Gateways to make as MeshGateways.'),
-  ambient: block({ enabled: flag(false), ztunnel: block({ image: optionalText, resources }) }).describe('Ambient mode: ztunnel and the CNI plugin on each node.'),
+  ambient: block({ enabled: flag(false), ztunnel: block({ image: optionalText, resources }) }).describe(
+    'Ambient mode: ztunnel and the CNI plugin on each node.',
+  ),
   tracing: tracing.describe('Where proxies send traces.'),
-  meshConfig: meshConfig.optional().describe("Istio's MeshConfig, merged over the one that the other fields give."),
+  meshConfig: meshConfig
+    .optional()
+    .describe("Istio's MeshConfig, merged over the one that the other fields give."),
   k8sResourceOverlays: list(overlay).describe('Patches for the children, applied in order.'),
 
-  imagePullPolicy: or(z.enum(['Always', 'Never', 'IfNotPresent']), 'IfNotPresent').describe('For all images.'),
-  imagePullSecrets: list(z.strictObject({ name: z.string() })).describe('For all pods, injected ones included.'),
+  imagePullPolicy: or(z.enum(['Always', 'Never', 'IfNotPresent']), 'IfNotPresent').describe(
+    'For all images.',
+  ),
+  imagePullSecrets: list(z.strictObject({ name: z.string() })).describe(
+    'For all pods, injected ones included.',
+  ),
   priorityClassName: optionalText.describe('For all workloads.'),
   defaultResources: resources.describe('For istiod and the proxies, where they name none.'),
   defaultPodDisruptionBudget: off.describe('Disruption budgets for istiod and the gateways.'),
   logging: block({ level: text('default:info', logScopes) }).describe("Log levels of Istio's programs."),
 
-  meshPolicy: block({ mtlsMode: z.enum(['STRICT', 'PERMISSIVE', 'DISABLED']).optional() }).describe('Mesh-wide mutual TLS. Default PERMISSIVE.'),
+  meshPolicy: block({ mtlsMode: z.enum(['STRICT', 'PERMISSIVE', 'DISABLED']).optional() }).describe(
+    'Mesh-wide mutual TLS. Default PERMISSIVE.',
+  ),
   mtls: optionalFlag.describe('True means STRICT. meshPolicy wins.'),
   autoMtls: flag(true).describe('Clients use mutual TLS wherever the server has a proxy.'),
   trustDomain: text('cluster.local', dnsName).describe('The trust domain of workload identities.'),
@@ -95,26 +136,47 @@ const spec = z.strictObject({
   meshID: optionalText.describe('Default: the trust domain.'),
   clusterName: text('Kubernetes', clusterId).describe("This cluster's name in the mesh."),
   networkName: text('network1', word).describe("This cluster's network."),
-  caAddress: text('', hostPort.or(z.literal(''))).describe('Where proxies get certificates. Default: istiod.'),
-  citadel: optionalObject(z.looseObject({ caSecretName: optionalText })).describe('caSecretName names a Secret with the signing certificate.'),
-  sds: optionalObject(z.looseObject({ tokenAudience: text('istio-ca') })).describe('Only tokenAudience has an effect.'),
+  caAddress: text('', hostPort.or(z.literal(''))).describe(
+    'Where proxies get certificates. Default: istiod.',
+  ),
+  citadel: optionalObject(z.looseObject({ caSecretName: optionalText })).describe(
+    'caSecretName names a Secret with the signing certificate.',
+  ),
+  sds: optionalObject(z.looseObject({ tokenAudience: text('istio-ca') })).describe(
+    'Only tokenAudience has an effect.',
+  ),
   mountMtlsCerts: flag(false).describe('Mounts the Secret istio.<service account> in each proxy.'),
 
-  outboundTrafficPolicy: block({ mode: or(z.enum(['ALLOW_ANY', 'REGISTRY_ONLY']), 'ALLOW_ANY') }).describe('Whether unknown hosts can be reached.'),
+  outboundTrafficPolicy: block({ mode: or(z.enum(['ALLOW_ANY', 'REGISTRY_ONLY']), 'ALLOW_ANY') }).describe(
+    'Whether unknown hosts can be reached.',
+  ),
   localityLB: localityLb.optional().describe('Load balancing by locality.'),
   includeIPRanges: text('*', ipRanges).describe('Outbound ranges to capture.'),
   excludeIPRanges: text('', ipRanges).describe('Outbound ranges not to capture.'),
   excludeInboundPorts: text('', portNumbers).describe('Inbound ports not to capture.'),
   excludeOutboundPorts: text('', portNumbers).describe('Outbound ports not to capture.'),
-  httpProxyEnvs: block({ httpProxy: optionalText, httpsProxy: optionalText, noProxy: optionalText }).describe('Proxy variables for the containers of injected pods.'),
-  autoInjectionNamespaces: list(dnsLabel).describe('Namespaces to label for injection. Global control plane only.'),
-  mixerlessTelemetry: z.strictObject({ enabled: optionalFlag }).optional().describe('Prometheus metrics. On if the block is absent.'),
+  httpProxyEnvs: block({ httpProxy: optionalText, httpsProxy: optionalText, noProxy: optionalText }).describe(
+    'Proxy variables for the containers of injected pods.',
+  ),
+  autoInjectionNamespaces: list(dnsLabel).describe(
+    'Namespaces to label for injection. Global control plane only.',
+  ),
+  mixerlessTelemetry: z
+    .strictObject({ enabled: optionalFlag })
+    .optional()
+    .describe('Prometheus metrics. On if the block is absent.'),
   watchOneNamespace: flag(false).describe('istiod sees its own namespace only.'),
-  istioCoreDNS: optionalObject(z.looseObject({ enabled: flag(false) })).describe('enabled has the proxies answer DNS queries.'),
+  istioCoreDNS: optionalObject(z.looseObject({ enabled: flag(false) })).describe(
+    'enabled has the proxies answer DNS queries.',
+  ),
 
   meshExpansion: flag(false).describe('Exposes istiod and the services to other networks.'),
   multiMesh: flag(false).describe('Routes the domains of multiMeshExpansion between meshes.'),
-  multiMeshExpansion: block({ domains: list(dnsName), enabled: optionalFlag, envoyFilterEnabled: optionalFlag }).describe('The domains of other meshes.'),
+  multiMeshExpansion: block({
+    domains: list(dnsName),
+    enabled: optionalFlag,
+    envoyFilterEnabled: optionalFlag,
+  }).describe('The domains of other meshes.'),
   globalDomain: text('', dnsName.or(z.literal(''))).describe('One more such domain.'),
 
   galley: dead,
@@ -134,7 +196,9 @@ const spec = z.strictObject({
 const status = meshStatus.extend({
   revision: optionalText.describe('The value of the label istio.io/rev that selects this control plane.'),
   revisioned: optionalFlag.describe('Whether the names of the children carry that of this resource.'),
-  version: optionalText.describe('The version that istiod has rolled out, which gateways and node agents follow.'),
+  version: optionalText.describe(
+    'The version that istiod has rolled out, which gateways and node agents follow.',
+  ),
   usage: z
     .object({
       namespaces: z.int().describe('Namespaces whose labels select this control plane.'),

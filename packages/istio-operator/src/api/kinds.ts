@@ -28,10 +28,18 @@ export const kinds = {
   EnvoyFilter: kindOf('networking.istio.io/v1alpha3', 'EnvoyFilter'),
 };
 
-export const WEBHOOK_KINDS: Kind[] = [kinds.MutatingWebhookConfiguration, kinds.ValidatingWebhookConfiguration];
+export const WEBHOOK_KINDS: Kind[] = [
+  kinds.MutatingWebhookConfiguration,
+  kinds.ValidatingWebhookConfiguration,
+];
 
 /** Istio's own kinds among the children of a control plane. */
-export const CONFIG_KINDS: Kind[] = [kinds.PeerAuthentication, kinds.DestinationRule, kinds.Gateway, kinds.VirtualService];
+export const CONFIG_KINDS: Kind[] = [
+  kinds.PeerAuthentication,
+  kinds.DestinationRule,
+  kinds.Gateway,
+  kinds.VirtualService,
+];
 
 /** The built-in kinds among the children, in any cluster. */
 export const BUILT_IN_KINDS: Kind[] = [

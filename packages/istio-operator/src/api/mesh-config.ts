@@ -1,7 +1,10 @@
 import * as z from 'zod';
 import { dnsLabel, dnsName, hostPort, matching, meshDuration, opaque, port } from './fields.ts';
 
-const locality = matching('[^/*]+(/[^/*]+){0,2}|([^/*]+/){0,2}\\*', 'region/zone/subzone, where the last part given may be *');
+const locality = matching(
+  '[^/*]+(/[^/*]+){0,2}|([^/*]+/){0,2}\\*',
+  'region/zone/subzone, where the last part given may be *',
+);
 const region = matching('[^/*]+', 'a region');
 
 export const localityLb = z.strictObject({
@@ -10,25 +13,43 @@ export const localityLb = z.strictObject({
     .array(
       z.strictObject({
         from: locality,
-        to: z.record(locality, z.int().min(1).max(100)).refine((to) => Object.values(to).reduce((a, b) => a + b, 0) === 100, 'the weights must add up to 100'),
+        to: z
+          .record(locality, z.int().min(1).max(100))
+          .refine(
+            (to) => Object.values(to).reduce((a, b) => a + b, 0) === 100,
+            'the weights must add up to 100',
+          ),
       }),
     )
-    .refine((rules) => !rules.some((a) => rules.some((b) => a !== b && overlaps(a.from, b.from))), 'two entries cover the same locality')
+    .refine(
+      (rules) => !rules.some((a) => rules.some((b) => a !== b && overlaps(a.from, b.from))),
+      'two entries cover the same locality',
+    )
     .optional(),
-  failover: z.array(z.strictObject({ from: region, to: region }).refine(({ from, to }) => from !== to, 'from and to must differ')).optional(),
+  failover: z
+    .array(
+      z
+        .strictObject({ from: region, to: region })
+        .refine(({ from, to }) => from !== to, 'from and to must differ'),
+    )
+    .optional(),
 });
 
 function overlaps(outer: string, inner: string): boolean {
   return `${inner}/`.startsWith(outer.endsWith('*') ? outer.slice(0, -1) : `${outer}/`);
 }
 
-const each = (schema: z.ZodType, names: string): z.ZodRawShape => Object.fromEntries(names.split(/\s+/).map((name) => [name, schema]));
+const each = (schema: z.ZodType, names: string): z.ZodRawShape =>
+  Object.fromEntries(names.split(/\s+/).map((name) => [name, schema]));
 
 const strings = z.array(z.string());
 const mode = (...modes: string[]): z.ZodType => z.strictObject({ mode: z.enum(modes) });
 
 const proxyConfig = z.strictObject({
-  ...each(z.string(), 'configPath binaryPath serviceCluster proxyBootstrapTemplatePath customConfigFile meshId'),
+  ...each(
+    z.string(),
+    'configPath binaryPath serviceCluster proxyBootstrapTemplatePath customConfigFile meshId',
+  ),
   ...each(meshDuration(0), 'drainDuration terminationDrainDuration fileFlushInterval'),
   ...each(hostPort, 'discoveryAddress statsdUdpAddress zipkinAddress'),
   ...each(port, 'proxyAdminPort statusPort'),
@@ -36,17 +57,30 @@ const proxyConfig = z.strictObject({
   ...each(z.boolean(), 'holdApplicationUntilProxyStarts statsCompression'),
   ...each(strings, 'extraStatTags caCertificatesPem'),
   ...each(z.record(z.string(), z.string()), 'proxyMetadata runtimeValues'),
-  ...each(opaque(), `tracing sds envoyAccessLogService envoyMetricsService gatewayTopology readinessProbe proxyStatsMatcher
-    image privateKeyProvider proxyHeaders`),
-  tracingServiceName: z.enum(['APP_LABEL_AND_NAMESPACE', 'CANONICAL_NAME_ONLY', 'CANONICAL_NAME_AND_NAMESPACE']),
+  ...each(
+    opaque(),
+    `tracing sds envoyAccessLogService envoyMetricsService gatewayTopology readinessProbe proxyStatsMatcher
+    image privateKeyProvider proxyHeaders`,
+  ),
+  tracingServiceName: z.enum([
+    'APP_LABEL_AND_NAMESPACE',
+    'CANONICAL_NAME_ONLY',
+    'CANONICAL_NAME_AND_NAMESPACE',
+  ]),
   interceptionMode: z.enum(['REDIRECT', 'TPROXY', 'NONE']),
   controlPlaneAuthPolicy: z.literal('MUTUAL_TLS'),
 });
 
 const meshKeys = z
   .strictObject({
-    ...each(z.string(), 'ingressClass ingressService ingressSelector accessLogFile accessLogFormat inboundClusterStatName outboundClusterStatName'),
-    ...each(z.boolean(), 'enableTracing enableEnvoyAccessLogService disableEnvoyListenerLog enableAutoMtls enablePrometheusMerge'),
+    ...each(
+      z.string(),
+      'ingressClass ingressService ingressSelector accessLogFile accessLogFormat inboundClusterStatName outboundClusterStatName',
+    ),
+    ...each(
+      z.boolean(),
+      'enableTracing enableEnvoyAccessLogService disableEnvoyListenerLog enableAutoMtls enablePrometheusMerge',
+    ),
     ...each(port, 'proxyListenPort proxyInboundListenPort proxyHttpPort'),
     ...each(meshDuration(1), 'connectTimeout dnsRefreshRate hboneIdleTimeout'),
     ...each(strings, 'defaultServiceExportTo defaultVirtualServiceExportTo defaultDestinationRuleExportTo'),
@@ -61,8 +95,15 @@ const meshKeys = z
     h2UpgradePolicy: z.enum(['DO_NOT_UPGRADE', 'UPGRADE']),
     outboundTrafficPolicy: mode('ALLOW_ANY', 'REGISTRY_ONLY'),
     inboundTrafficPolicy: mode('PASSTHROUGH', 'LOCALHOST'),
-    pathNormalization: z.strictObject({ normalization: z.enum(['DEFAULT', 'NONE', 'BASE', 'MERGE_SLASHES', 'DECODE_AND_MERGE_SLASHES']) }),
-    localityLbSetting: localityLb.extend({ failoverPriority: strings.optional() }).refine(({ distribute, failover }) => !distribute || !failover, 'takes distribute or failover, not both'),
+    pathNormalization: z.strictObject({
+      normalization: z.enum(['DEFAULT', 'NONE', 'BASE', 'MERGE_SLASHES', 'DECODE_AND_MERGE_SLASHES']),
+    }),
+    localityLbSetting: localityLb
+      .extend({ failoverPriority: strings.optional() })
+      .refine(
+        ({ distribute, failover }) => !distribute || !failover,
+        'takes distribute or failover, not both',
+      ),
     discoverySelectors: z.array(z.lazy(() => labelSelector)),
     extensionProviders: z.array(z.object({ name: z.string().min(1) }).catchall(opaque())),
     defaultProviders: z.strictObject(each(strings, 'metrics tracing accessLogging')).partial(),
@@ -73,7 +114,13 @@ const meshKeys = z
 export const labelSelector = z.strictObject({
   matchLabels: z.record(z.string(), z.string()).optional(),
   matchExpressions: z
-    .array(z.strictObject({ key: z.string(), operator: z.enum(['In', 'NotIn', 'Exists', 'DoesNotExist']), values: strings.optional() }))
+    .array(
+      z.strictObject({
+        key: z.string(),
+        operator: z.enum(['In', 'NotIn', 'Exists', 'DoesNotExist']),
+        values: strings.optional(),
+      }),
+    )
     .optional(),
 });
 

@@ -1,6 +1,19 @@
 import { defineResource } from '@quintet/shared-k8s';
 import * as z from 'zod';
-import { annotations, checkScale, dead, flag, isCidr, labels, list, opaque, planeReference, podSettings, port, scale } from './fields.ts';
+import {
+  annotations,
+  checkScale,
+  dead,
+  flag,
+  isCidr,
+  labels,
+  list,
+  opaque,
+  planeReference,
+  podSettings,
+  port,
+  scale,
+} from './fields.ts';
 import { API_VERSION, column, COLUMNS, meshStatus } from './status.ts';
 
 export const servicePort = z.strictObject({
@@ -19,20 +32,35 @@ export const gatewaySettings = {
   ...podSettings,
   ...scale,
   labels: labels.describe('Further labels of the pods. They are part of the selector.'),
-  serviceType: z.enum(['ClusterIP', 'NodePort', 'LoadBalancer']).optional().describe('Default: ClusterIP for egress, otherwise LoadBalancer.'),
+  serviceType: z
+    .enum(['ClusterIP', 'NodePort', 'LoadBalancer'])
+    .optional()
+    .describe('Default: ClusterIP for egress, otherwise LoadBalancer.'),
   loadBalancerIP: z.string().optional().describe('The address to ask the load balancer for.'),
   serviceAnnotations: annotations.describe('Annotations of the Service.'),
   serviceLabels: labels.describe('Further labels of the Service.'),
-  serviceExternalTrafficPolicy: z.enum(['Local', 'Cluster']).optional().describe("The Service's externalTrafficPolicy."),
+  serviceExternalTrafficPolicy: z
+    .enum(['Local', 'Cluster'])
+    .optional()
+    .describe("The Service's externalTrafficPolicy."),
   requestedNetworkView: z.string().optional().describe('The networks whose endpoints the gateway sees.'),
   runAsRoot: flag(false).describe('Runs as root, to listen on ports below 1024.'),
   sds: dead,
   topologySpreadConstraints: z.array(opaque()).optional().describe("The pod's topology spread constraints."),
   terminationGracePeriodSeconds: z.int().min(0).optional().describe('How long a stopping pod may drain.'),
-  loadBalancerSourceRanges: z.array(z.string().refine(isCidr, 'expected a CIDR range')).optional().describe('The clients that the load balancer admits.'),
+  loadBalancerSourceRanges: z
+    .array(z.string().refine(isCidr, 'expected a CIDR range'))
+    .optional()
+    .describe('The clients that the load balancer admits.'),
   loadBalancerClass: z.string().optional().describe("The Service's loadBalancerClass."),
-  ipFamilies: z.array(z.enum(['IPv4', 'IPv6'])).optional().describe("The Service's IP families."),
-  ipFamilyPolicy: z.enum(['SingleStack', 'PreferDualStack', 'RequireDualStack']).optional().describe("The Service's IP family policy."),
+  ipFamilies: z
+    .array(z.enum(['IPv4', 'IPv6']))
+    .optional()
+    .describe("The Service's IP families."),
+  ipFamilyPolicy: z
+    .enum(['SingleStack', 'PreferDualStack', 'RequireDualStack'])
+    .optional()
+    .describe("The Service's IP family policy."),
 };
 
 /** A gateway that an Istio declares. */
@@ -64,5 +92,13 @@ export const meshGateway = defineResource({
   description: 'An ingress or egress gateway of a mesh.',
   spec,
   status: meshStatus,
-  columns: [column('Type', '.spec.type'), column('Service Type', '.spec.serviceType'), COLUMNS.status, COLUMNS.address, COLUMNS.error, COLUMNS.age, column('Control Plane', '.spec.istioControlPlane')],
+  columns: [
+    column('Type', '.spec.type'),
+    column('Service Type', '.spec.serviceType'),
+    COLUMNS.status,
+    COLUMNS.address,
+    COLUMNS.error,
+    COLUMNS.age,
+    column('Control Plane', '.spec.istioControlPlane'),
+  ],
 });

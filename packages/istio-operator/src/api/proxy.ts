@@ -1,5 +1,18 @@
 import * as z from 'zod';
-import { block, dead, flag, hostPort, dnsName, matching, meshDuration, opaque, or, port, resources, text } from './fields.ts';
+import {
+  block,
+  dead,
+  flag,
+  hostPort,
+  dnsName,
+  matching,
+  meshDuration,
+  opaque,
+  or,
+  port,
+  resources,
+  text,
+} from './fields.ts';
 
 const optionalText = z.string().optional();
 
@@ -17,7 +30,9 @@ const tlsSettings = z
 const endpoint = { enabled: flag(false), host: optionalText, port: z.int().optional() };
 
 function isAddressed({ enabled, host, port: number }: z.output<z.ZodObject<typeof endpoint>>): boolean {
-  return !enabled || (port.safeParse(number).success && hostPort.safeParse(`${host ?? ''}:${number}`).success);
+  return (
+    !enabled || (port.safeParse(number).success && hostPort.safeParse(`${host ?? ''}:${number}`).success)
+  );
 }
 
 const UNADDRESSED = 'needs a valid host and port when enabled';
@@ -25,7 +40,11 @@ const UNADDRESSED = 'needs a valid host and port when enabled';
 const envoyService = block({
   ...endpoint,
   tlsSettings,
-  tcpKeepalive: block({ probes: or(z.int().min(0), 3), time: text('10s', meshDuration(1)), interval: text('10s', meshDuration(1)) }),
+  tcpKeepalive: block({
+    probes: or(z.int().min(0), 3),
+    time: text('10s', meshDuration(1)),
+    interval: text('10s', meshDuration(1)),
+  }),
 }).refine(isAddressed, UNADDRESSED);
 
 export const initContainer = block({ image: optionalText, resources });
@@ -36,7 +55,10 @@ export const proxy = block({
   resources,
   clusterDomain: text('cluster.local', dnsName),
   logLevel: or(z.enum(['trace', 'debug', 'info', 'warning', 'error', 'critical', 'off']), 'warning'),
-  componentLogLevel: text('misc:error', matching('\\w+:\\w+(,\\w+:\\w+)*', 'levels such as misc:error,upstream:debug')),
+  componentLogLevel: text(
+    'misc:error',
+    matching('\\w+:\\w+(,\\w+:\\w+)*', 'levels such as misc:error,upstream:debug'),
+  ),
   privileged: flag(false),
   holdApplicationUntilProxyStarts: flag(false),
   lifecycle: opaque().optional(),
@@ -55,7 +77,10 @@ export const proxy = block({
   securityContext: dead,
 });
 
-const address = z.string().refine((value) => !value || hostPort.safeParse(value).success, 'expected host:port').optional();
+const address = z
+  .string()
+  .refine((value) => !value || hostPort.safeParse(value).success, 'expected host:port')
+  .optional();
 const limit = or(z.int().min(0), 200);
 
 const customTag = z.strictObject({
@@ -69,10 +94,32 @@ export const tracing = block({
   tracer: or(z.enum(['zipkin', 'lightstep', 'datadog', 'stackdriver']), 'zipkin'),
   zipkin: block({ address, tlsSettings }),
   datadog: block({ address }),
-  lightstep: block({ address, accessToken: optionalText, secure: z.boolean().optional(), cacertPath: optionalText }),
-  stackdriver: block({ debug: flag(false), maxNumberOfAttributes: limit, maxNumberOfAnnotations: limit, maxNumberOfMessageEvents: limit }),
-  customTags: z.record(z.string(), customTag.refine((tag) => Object.keys(tag).length === 1, 'expected one of literal, environment and header')).optional(),
-}).refine(({ enabled, tracer, lightstep }) => !enabled || tracer !== 'lightstep' || (lightstep.address && lightstep.accessToken), {
-  path: ['lightstep'],
-  message: 'needs an address and an accessToken',
-});
+  lightstep: block({
+    address,
+    accessToken: optionalText,
+    secure: z.boolean().optional(),
+    cacertPath: optionalText,
+  }),
+  stackdriver: block({
+    debug: flag(false),
+    maxNumberOfAttributes: limit,
+    maxNumberOfAnnotations: limit,
+    maxNumberOfMessageEvents: limit,
+  }),
+  customTags: z
+    .record(
+      z.string(),
+      customTag.refine(
+        (tag) => Object.keys(tag).length === 1,
+        'expected one of literal, environment and header',
+      ),
+    )
+    .optional(),
+}).refine(
+  ({ enabled, tracer, lightstep }) =>
+    !enabled || tracer !== 'lightstep' || (lightstep.address && lightstep.accessToken),
+  {
+    path: ['lightstep'],
+    message: 'needs an address and an accessToken',
+  },
+);

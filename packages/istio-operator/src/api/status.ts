@@ -25,4 +25,10 @@ export const COLUMNS = {
 };
 
 /** The columns of Istio and RemoteIstio. */
-export const CLUSTER_COLUMNS = [COLUMNS.status, COLUMNS.error, COLUMNS.address, column('Network name', '.spec.networkName'), COLUMNS.age];
+export const CLUSTER_COLUMNS = [
+  COLUMNS.status,
+  COLUMNS.error,
+  COLUMNS.address,
+  column('Network name', '.spec.networkName'),
+  COLUMNS.age,
+];

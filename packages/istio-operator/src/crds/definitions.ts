@@ -29,11 +29,22 @@ function definition(entry: Entry, properties: Schemas[Minor][string] | undefined
     served: true,
     storage: index === 0,
     subresources: { status: {} },
-    additionalPrinterColumns: columns && Object.entries(columns).map(([title, jsonPath]) => ({ name: title, type: title === 'Age' ? 'date' : 'string', jsonPath })),
+    additionalPrinterColumns:
+      columns &&
+      Object.entries(columns).map(([title, jsonPath]) => ({
+        name: title,
+        type: title === 'Age' ? 'date' : 'string',
+        jsonPath,
+      })),
     schema: { openAPIV3Schema: { type: 'object', properties, required: needsSpec && ['spec'] } },
   }));
   const { apiVersion, kind: type } = kinds.CustomResourceDefinition;
-  return { apiVersion, kind: type, metadata: { name: crdName(entry) }, spec: { group, scope: 'Namespaced', names, versions: served } } as Crd;
+  return {
+    apiVersion,
+    kind: type,
+    metadata: { name: crdName(entry) },
+    spec: { group, scope: 'Namespaced', names, versions: served },
+  } as Crd;
 }
 
 /** Istio's CRDs for one minor. */
@@ -45,7 +56,9 @@ export function istioCrds(schemas: Schemas[Minor]): Crd[] {
 export function readCrds(file: string): Crd[] {
   const names = new Set(CATALOG.map(crdName));
   const documents = parseManifests(readFileSync(file)) as Partial<Crd>[];
-  const found = documents.filter(({ kind, metadata }) => kind === kinds.CustomResourceDefinition.kind && names.has(metadata?.name ?? ''));
+  const found = documents.filter(
+    ({ kind, metadata }) => kind === kinds.CustomResourceDefinition.kind && names.has(metadata?.name ?? ''),
+  );
   if (found.length === 0) throw new Error(`--istio-crds-file: ${file} holds none of Istio's CRDs`);
   return found as Crd[];
 }
@@ -73,6 +86,8 @@ export function keepingStored(wanted: Crd, live: Crd | undefined): Crd {
 }
 
 export function isEstablished(crd: Crd | undefined): boolean {
-  const established = crd?.status?.conditions?.some(({ type, status }) => type === 'Established' && status === 'True');
+  const established = crd?.status?.conditions?.some(
+    ({ type, status }) => type === 'Established' && status === 'True',
+  );
   return established === true && !crd?.metadata.deletionTimestamp;
 }

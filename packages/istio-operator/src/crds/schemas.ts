@@ -11,7 +11,16 @@ const integer: Schema = { type: 'integer' };
 const boolean: Schema = { type: 'boolean' };
 const listOf = (items: Schema): Schema => ({ type: 'array', items });
 const objectOf = (properties: Record<string, Schema>): Schema => ({ type: 'object', properties });
-const OPERATIONS = ['INVALID', 'MERGE', 'ADD', 'REMOVE', 'INSERT_BEFORE', 'INSERT_AFTER', 'INSERT_FIRST', 'REPLACE'];
+const OPERATIONS = [
+  'INVALID',
+  'MERGE',
+  'ADD',
+  'REMOVE',
+  'INSERT_BEFORE',
+  'INSERT_AFTER',
+  'INSERT_FIRST',
+  'REPLACE',
+];
 
 /** Fields that the declarations lack or cannot tell, by the minor that has them and the path of their parent. */
 const ADDITIONS: Record<Minor, [RegExp, Record<string, Schema>][]> = {
@@ -22,7 +31,17 @@ const ADDITIONS: Record<Minor, [RegExp, Record<string, Schema>][]> = {
   ],
   '1.31': [
     [/onnectionPool\.http$/, { http2KeepAlive: objectOf({ interval: string, timeout: string }) }],
-    [/\.loadBalancer$/, { zoneAwareLbSetting: objectOf({ enabled: boolean, failover: listOf(objectOf({ from: string, to: string })), failoverPriority: listOf(string), minClusterSize: integer }) }],
+    [
+      /\.loadBalancer$/,
+      {
+        zoneAwareLbSetting: objectOf({
+          enabled: boolean,
+          failover: listOf(objectOf({ from: string, to: string })),
+          failoverPriority: listOf(string),
+          minClusterSize: integer,
+        }),
+      },
+    ],
     [/\.outlierDetection$/, { outlierDetectionHttpErrorCodes: listOf(integer) }],
     [/\.retryBudget$/, { budgetInterval: string }],
     [/^EnvoyFilter.*\.patch$/, { operation: { ...string, enum: [...OPERATIONS, 'MERGE_AND_REPLACE_LIST'] } }],
@@ -34,7 +53,10 @@ const ADDITIONS: Record<Minor, [RegExp, Record<string, Schema>][]> = {
 function extended(schema: Schema, path: string, minor: Minor): Schema {
   if (schema.items) return { ...schema, items: extended(schema.items, path, minor) };
   if (!schema.properties) return schema;
-  const fields = Object.entries(schema.properties).map(([name, field]) => [name, extended(field, `${path}.${name}`, minor)]);
+  const fields = Object.entries(schema.properties).map(([name, field]) => [
+    name,
+    extended(field, `${path}.${name}`, minor),
+  ]);
   const added = ADDITIONS[minor].filter(([parent]) => parent.test(path)).map(([, more]) => more);
   return { ...schema, properties: Object.assign(Object.fromEntries(fields), ...added) };
 }

@@ -11,7 +11,8 @@ const trafficKey = (name: string): string => `traffic.sidecar.istio.io/${name}`;
 
 /** What is captured, as Go expressions: the pod's annotation of that name, or else the control plane's setting. */
 function captured({ spec }: Plane) {
-  const setting = (name: string, fallback = ''): string => annotated(trafficKey(name), fallback.replaceAll(' ', ''));
+  const setting = (name: string, fallback = ''): string =>
+    annotated(trafficKey(name), fallback.replaceAll(' ', ''));
   return {
     includeOutboundIPRanges: setting('includeOutboundIPRanges', spec.includeIPRanges),
     excludeOutboundIPRanges: setting('excludeOutboundIPRanges', spec.excludeIPRanges),
@@ -26,7 +27,10 @@ function captured({ spec }: Plane) {
 /** The annotations from which the CNI plugin sets up capture. */
 export function captureAnnotations(plane: Plane): object {
   if (!plane.usesCni) return {};
-  const settings = Object.entries(captured(plane)).map(([name, code]) => [trafficKey(name), when(code, value(code))]);
+  const settings = Object.entries(captured(plane)).map(([name, code]) => [
+    trafficKey(name),
+    when(code, value(code)),
+  ]);
   const { chained } = plane.spec.sidecarInjector.initCNIConfiguration;
   return {
     ...Object.fromEntries(settings),
@@ -43,10 +47,21 @@ export function captureContainer(plane: Plane): object {
   const virtualInterfaces = `(or ${annotated('istio.io/reroute-virtual-interfaces')} ${annotated(trafficKey('kubevirtInterfaces'))})`;
   const ownPorts = quoted(`${METRICS_PORT.containerPort},${READY_PORT},`);
   const args = [
-    ['istio-iptables', '-p', value('toString $.MeshConfig.ProxyListenPort'), '-z', value('toString $.MeshConfig.ProxyInboundListenPort')],
+    [
+      'istio-iptables',
+      '-p',
+      value('toString $.MeshConfig.ProxyListenPort'),
+      '-z',
+      value('toString $.MeshConfig.ProxyInboundListenPort'),
+    ],
     ['-u', value('toString $.ProxyUID'), '-m', value('$mode')],
     ['-i', value(traffic.includeOutboundIPRanges), '-x', value(traffic.excludeOutboundIPRanges)],
-    ['-b', value(traffic.includeInboundPorts), '-d', value(`print ${ownPorts} ${traffic.excludeInboundPorts} | trimSuffix ","`)],
+    [
+      '-b',
+      value(traffic.includeInboundPorts),
+      '-d',
+      value(`print ${ownPorts} ${traffic.excludeInboundPorts} | trimSuffix ","`),
+    ],
     [optional('-q', traffic.includeOutboundPorts), optional('-o', traffic.excludeOutboundPorts)],
     [optional('-k', virtualInterfaces), optional('-c', traffic.excludeInterfaces), logArgs(plane).at(-1)],
     only(usesCni, '--run-validation', '--skip-rule-apply'),

@@ -28,5 +28,9 @@ export function injectorConfigMap(plane: Plane): Manifest {
     sidecarInjectorWebhook: { rewriteAppHTTPProbe: injector.rewriteAppHTTPProbe },
   };
   const data = { config: JSON.stringify(config), values: JSON.stringify(values) };
-  return maker(plane, { app: 'istio-sidecar-injector' })(kinds.ConfigMap, plane.local('istio-sidecar-injector'), { data });
+  return maker(plane, { app: 'istio-sidecar-injector' })(
+    kinds.ConfigMap,
+    plane.local('istio-sidecar-injector'),
+    { data },
+  );
 }

@@ -27,14 +27,18 @@ class Guarded {
 export const value = (code: string): unknown => new Expression(code);
 
 /** List items, or the value of a key, that exist only if a Go condition holds. */
-export const when = (condition: string, ...values: unknown[]): unknown => new Guarded(`if ${condition}`, values);
+export const when = (condition: string, ...values: unknown[]): unknown =>
+  new Guarded(`if ${condition}`, values);
 
 /** A list item for each turn of a Go `range`. */
 export const each = (range: string, item: unknown): unknown => new Guarded(`range ${range}`, [item]);
 
 /** A string as a literal of both Go and YAML. Its braces are escaped, so it cannot open or close an action. */
 export function quoted(text: string): string {
-  return JSON.stringify(text.toWellFormed()).replaceAll(/[{}\u007f-\u009f\u2028\u2029\ufeff]/g, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`);
+  return JSON.stringify(text.toWellFormed()).replaceAll(
+    /[{}\u007f-\u009f\u2028\u2029\ufeff]/g,
+    (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
 }
 
 /** A Go expression for any JSON value. */
@@ -52,7 +56,9 @@ function print(node: unknown, indent: string): string {
   if (node instanceof Expression) return `{{ ${node.code} | toJson }}`;
   if (Array.isArray(node)) return `[${node.map((item) => entry(item, inner)).join('')}\n${indent}]`;
   if (!isRecord(node)) return typeof node === 'string' ? quoted(node) : JSON.stringify(node);
-  return `{${Object.entries(node).map(([key, item]) => entry(item, inner, `${quoted(key)}: `)).join('')}\n${indent}}`;
+  return `{${Object.entries(node)
+    .map(([key, item]) => entry(item, inner, `${quoted(key)}: `))
+    .join('')}\n${indent}}`;
 }
 
 /** The whole template: actions that print nothing, such as assignments, and then the document. */

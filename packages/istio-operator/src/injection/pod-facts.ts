@@ -1,6 +1,14 @@
 import { REVISION_LABEL, type Plane } from '../plane.ts';
 import { environment, type Mounted } from '../resources/manifest.ts';
-import { AGENT_PORT, logFlags, METRICS_PORT, proxyCommand, proxyVariables, proxyVolumes, READY_CHECK } from '../resources/proxy.ts';
+import {
+  AGENT_PORT,
+  logFlags,
+  METRICS_PORT,
+  proxyCommand,
+  proxyVariables,
+  proxyVolumes,
+  READY_CHECK,
+} from '../resources/proxy.ts';
 import { each, quoted, value, when } from './go-template.ts';
 
 /** Records the image that a pod would get by default, which later shows whether its proxy is stale. */
@@ -9,7 +17,8 @@ export const PROXY_IMAGE_ANNOTATION = 'quintet.dev/proxy-image';
 export const sidecarKey = (name: string): string => `sidecar.istio.io/${name}`;
 
 /** A Go expression for a pod's annotation. */
-export const annotated = (key: string, fallback = ''): string => `(annotation $.ObjectMeta ${quoted(key)} ${quoted(fallback)})`;
+export const annotated = (key: string, fallback = ''): string =>
+  `(annotation $.ObjectMeta ${quoted(key)} ${quoted(fallback)})`;
 
 function firstLabel(keys: string[], fallback: string): string {
   const found = keys.map((key) => `(index $.ObjectMeta.Labels ${quoted(key)})`).join(' ');
@@ -33,8 +42,12 @@ export const PRELUDE = [
 ];
 
 export const canonicalLabels = {
-  'service.istio.io/canonical-name': value(firstLabel(['service.istio.io/canonical-name', 'app.kubernetes.io/name', 'app'], '$.DeploymentMeta.Name')),
-  'service.istio.io/canonical-revision': value(firstLabel(['service.istio.io/canonical-revision', 'app.kubernetes.io/version', 'version'], '"latest"')),
+  'service.istio.io/canonical-name': value(
+    firstLabel(['service.istio.io/canonical-name', 'app.kubernetes.io/name', 'app'], '$.DeploymentMeta.Name'),
+  ),
+  'service.istio.io/canonical-revision': value(
+    firstLabel(['service.istio.io/canonical-revision', 'app.kubernetes.io/version', 'version'], '"latest"'),
+  ),
 };
 
 export function marks(plane: Plane): object {
@@ -45,15 +58,21 @@ export function injectedVolumes(plane: Plane): Mounted[] {
   return proxyVolumes(plane, value('printf "istio.%s" ($.Spec.ServiceAccountName | default "default")'));
 }
 
-export const metadataVariables = each('$name, $text := $.ProxyConfig.ProxyMetadata', { name: value('$name'), value: value('$text') });
+export const metadataVariables = each('$name, $text := $.ProxyConfig.ProxyMetadata', {
+  name: value('$name'),
+  value: value('$text'),
+});
 
 export const logArgs = (plane: Plane): unknown[] =>
-  logFlags(plane).map(({ flag, annotation, level }) => value(`print ${quoted(flag)} ${annotated(sidecarKey(annotation), level)}`));
+  logFlags(plane).map(({ flag, annotation, level }) =>
+    value(`print ${quoted(flag)} ${annotated(sidecarKey(annotation), level)}`),
+  );
 
 export const imageOf = (image: string): unknown => value(annotated(sidecarKey('proxyImage'), image));
 
 function variables(plane: Plane): unknown[] {
-  const owner = 'printf "kubernetes://apis/%s/namespaces/%s/%ss/%s" $.TypeMeta.APIVersion ($.DeploymentMeta.Namespace | default "default") (toLower $.TypeMeta.Kind) $.DeploymentMeta.Name';
+  const owner =
+    'printf "kubernetes://apis/%s/namespaces/%s/%ss/%s" $.TypeMeta.APIVersion ($.DeploymentMeta.Namespace | default "default") (toLower $.TypeMeta.Kind) $.DeploymentMeta.Name';
   const perPod = {
     PROXY_CONFIG: 'protoToJSON $.ProxyConfig',
     ISTIO_META_POD_PORTS: 'toJson $ports',
@@ -63,8 +82,14 @@ function variables(plane: Plane): unknown[] {
   return [
     ...environment(proxyVariables(plane)),
     ...Object.entries(perPod).map(([name, code]) => ({ name, value: value(code) })),
-    when('$.DeploymentMeta.Name', { name: 'ISTIO_META_WORKLOAD_NAME', value: value('$.DeploymentMeta.Name') }),
-    when('and $.TypeMeta.APIVersion $.DeploymentMeta.Name', { name: 'ISTIO_META_OWNER', value: value(owner) }),
+    when('$.DeploymentMeta.Name', {
+      name: 'ISTIO_META_WORKLOAD_NAME',
+      value: value('$.DeploymentMeta.Name'),
+    }),
+    when('and $.TypeMeta.APIVersion $.DeploymentMeta.Name', {
+      name: 'ISTIO_META_OWNER',
+      value: value(owner),
+    }),
     when('$.CompliancePolicy', { name: 'COMPLIANCE_POLICY', value: value('$.CompliancePolicy') }),
     metadataVariables,
     ...plane.spec.sidecarInjector.injectedContainerAdditionalEnvVars,
@@ -72,13 +97,22 @@ function variables(plane: Plane): unknown[] {
 }
 
 /** What the proxy container of a sidecar and of an injected gateway have in common. */
-export function injectedProxy(plane: Plane, role: 'sidecar' | 'router', moreVariables: unknown[] = []): object {
-  const readiness = (name: string, fallback: number): unknown => value(`atoi ${annotated(`readiness.status.sidecar.istio.io/${name}`, String(fallback))}`);
+export function injectedProxy(
+  plane: Plane,
+  role: 'sidecar' | 'router',
+  moreVariables: unknown[] = [],
+): object {
+  const readiness = (name: string, fallback: number): unknown =>
+    value(`atoi ${annotated(`readiness.status.sidecar.istio.io/${name}`, String(fallback))}`);
   return {
     name: 'istio-proxy',
     image: imageOf(plane.images.proxy),
     imagePullPolicy: plane.spec.imagePullPolicy,
-    args: [...proxyCommand(plane, role), ...logArgs(plane), ...plane.spec.sidecarInjector.injectedContainerAdditionalArgs],
+    args: [
+      ...proxyCommand(plane, role),
+      ...logArgs(plane),
+      ...plane.spec.sidecarInjector.injectedContainerAdditionalArgs,
+    ],
     ports: [METRICS_PORT],
     env: [...moreVariables, ...variables(plane)],
     readinessProbe: when('ne $statusPort "0"', {

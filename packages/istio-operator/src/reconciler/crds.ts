@@ -1,4 +1,13 @@
-import { applyOver, Failure, hasCode, isApplied, messageOf, stampApplied, type Client, type CustomResourceDefinition as Crd } from '@quintet/shared-k8s';
+import {
+  applyOver,
+  Failure,
+  hasCode,
+  isApplied,
+  messageOf,
+  stampApplied,
+  type Client,
+  type CustomResourceDefinition as Crd,
+} from '@quintet/shared-k8s';
 import pLimit from 'p-limit';
 import { kinds } from '../api/kinds.ts';
 import { isEstablished, keepingStored, labelled, mayReplace } from '../crds/definitions.ts';
@@ -21,18 +30,34 @@ export class CrdKeeper {
 
   /** Resolves to whether all are established. */
   ensure(client: Client, version: Version): Promise<boolean> {
-    const wanted = this.#stamped.get(version.full) ?? this.#definitions(version).map((crd) => stampApplied(labelled(crd, version.full)));
+    const wanted =
+      this.#stamped.get(version.full) ??
+      this.#definitions(version).map((crd) => stampApplied(labelled(crd, version.full)));
     this.#stamped.set(version.full, wanted);
-    return this.#inTurn(async () => (await settle(wanted.map((crd) => this.#ensureOne(client, crd, version)))).every(isEstablished));
+    return this.#inTurn(async () =>
+      (await settle(wanted.map((crd) => this.#ensureOne(client, crd, version)))).every(isEstablished),
+    );
   }
 
   async #ensureOne(client: Client, wanted: Crd, version: Version): Promise<Crd> {
     const { name } = wanted.metadata;
     const live = this.#world.crds.get(name)?.get(name);
-    if (live && (live.metadata.deletionTimestamp || !mayReplace(live, version.full) || isApplied(wanted, live))) return live;
-    const writer = { client, fieldManager: this.#world.site.cluster.fieldManager, predecessors: [PREDECESSOR] };
-    return applyOver(writer, kinds.CustomResourceDefinition, keepingStored(wanted, live), live).catch((cause: unknown) => {
-      throw hasCode(cause, 409) ? cause : new Failure('IstioCRDUpdateFailure', `CRD ${name}: ${messageOf(cause)}`, { cause });
-    });
+    if (
+      live &&
+      (live.metadata.deletionTimestamp || !mayReplace(live, version.full) || isApplied(wanted, live))
+    )
+      return live;
+    const writer = {
+      client,
+      fieldManager: this.#world.site.cluster.fieldManager,
+      predecessors: [PREDECESSOR],
+    };
+    return applyOver(writer, kinds.CustomResourceDefinition, keepingStored(wanted, live), live).catch(
+      (cause: unknown) => {
+        throw hasCode(cause, 409)
+          ? cause
+          : new Failure('IstioCRDUpdateFailure', `CRD ${name}: ${messageOf(cause)}`, { cause });
+      },
+    );
   }
 }

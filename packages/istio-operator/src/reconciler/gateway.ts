@@ -16,7 +16,11 @@ import { awaitedWorkloads, retiring, writeAll } from './writes.ts';
 const RESOLVE_EVERY_MS = 5 * 60_000;
 
 /** Puts the address of a gateway's Service into the status, and returns what is awaited for that. */
-export async function reportAddress(pass: Pass<unknown, MeshStatus>, holding: Holding, service: { name: string; namespace: string }): Promise<string[]> {
+export async function reportAddress(
+  pass: Pass<unknown, MeshStatus>,
+  holding: Holding,
+  service: { name: string; namespace: string },
+): Promise<string[]> {
   const live = holding.site.cache(kinds.Service).get(service);
   const endpoints = live && endpointsOf(live);
   if (endpoints?.some((host) => !isIP(host))) pass.recheckIn(RESOLVE_EVERY_MS);

@@ -1,4 +1,20 @@
-import { applyOver, condense, controllerOf, Failure, hasCode, InvalidSpec, isApplied, isManagedBy, keyOf, messageOf, ownerReference, StaleView, stampApplied, type Client, type KubeObject } from '@quintet/shared-k8s';
+import {
+  applyOver,
+  condense,
+  controllerOf,
+  Failure,
+  hasCode,
+  InvalidSpec,
+  isApplied,
+  isManagedBy,
+  keyOf,
+  messageOf,
+  ownerReference,
+  StaleView,
+  stampApplied,
+  type Client,
+  type KubeObject,
+} from '@quintet/shared-k8s';
 import { WEBHOOK_KINDS, type Manifest } from '../api/kinds.ts';
 import { REVISION_LABEL } from '../plane.ts';
 import { MANAGED, OWNER_ANNOTATION, ownerId, type Site } from './site.ts';
@@ -19,13 +35,16 @@ const identify = ({ kind, metadata }: KubeObject): string => `${kind} ${keyOf(me
 export async function settle<T>(tasks: Promise<T>[]): Promise<T[]> {
   const results = await Promise.allSettled(tasks);
   const errors = results.flatMap((result): unknown => (result.status === 'rejected' ? result.reason : []));
-  if (errors.length > 0) throw errors.find((error) => !(error instanceof Failure && error.terminal)) ?? errors[0];
+  if (errors.length > 0)
+    throw errors.find((error) => !(error instanceof Failure && error.terminal)) ?? errors[0];
   return Promise.all(tasks);
 }
 
 function explain(error: unknown, object: KubeObject): unknown {
-  if (hasCode(error, 409) || messageOf(error).includes('metadata.uid')) return new StaleView(messageOf(error));
-  const invalid = hasCode(error, 400, 413, 422) || messageOf(error).includes('failed to create typed patch object');
+  if (hasCode(error, 409) || messageOf(error).includes('metadata.uid'))
+    return new StaleView(messageOf(error));
+  const invalid =
+    hasCode(error, 400, 413, 422) || messageOf(error).includes('failed to create typed patch object');
   const message = `${identify(object)} was refused: ${messageOf(error)}`;
   return invalid ? new InvalidSpec([message]) : new Failure('WriteFailed', message, { cause: error });
 }
@@ -59,7 +78,10 @@ export class Holding {
     if (annotations?.[OWNER_ANNOTATION]) return annotations[OWNER_ANNOTATION] === ownerId(this.owner);
     const controller = controllerOf(live);
     if (controller) return controller.uid === this.owner.metadata.uid;
-    return labels?.[REVISION_LABEL] === this.#revision && isManagedBy(live, [PREDECESSOR, this.site.cluster.fieldManager]);
+    return (
+      labels?.[REVISION_LABEL] === this.#revision &&
+      isManagedBy(live, [PREDECESSOR, this.site.cluster.fieldManager])
+    );
   }
 
   /** The object as it is written: selected into the cache, and tied to the resource. */
@@ -109,7 +131,11 @@ export class Holding {
     const doomed = objects.filter(({ metadata }) => !metadata.deletionTimestamp);
     for (const batch of [doomed.filter(isWebhook), doomed.filter((object) => !isWebhook(object))]) {
       // A webhook may just have passed to another control plane.
-      await settle(batch.map((object) => this.client.delete(this.site.kindOf(object), object, { unchanged: isWebhook(object) })));
+      await settle(
+        batch.map((object) =>
+          this.client.delete(this.site.kindOf(object), object, { unchanged: isWebhook(object) }),
+        ),
+      );
     }
   }
 
@@ -117,12 +143,19 @@ export class Holding {
     const holder = live?.metadata.annotations?.[OWNER_ANNOTATION];
     if (live && !this.owns(live) && !(writing.seize && holder)) {
       const whose = holder ?? controllerOf(live)?.kind;
-      throw new Failure('NameConflict', `${identify(live)} already exists and ${whose ? `belongs to ${whose}` : 'was not made by this operator'}`);
+      throw new Failure(
+        'NameConflict',
+        `${identify(live)} already exists and ${whose ? `belongs to ${whose}` : 'was not made by this operator'}`,
+      );
     }
     if (live && (live.metadata.deletionTimestamp || isApplied(wanted, live))) return;
     const final = writing.over ? await writing.over(wanted, live) : wanted;
     if (!final) return;
-    const writer = { client: this.client, fieldManager: this.site.cluster.fieldManager, predecessors: [PREDECESSOR] };
+    const writer = {
+      client: this.client,
+      fieldManager: this.site.cluster.fieldManager,
+      predecessors: [PREDECESSOR],
+    };
     await applyOver(writer, this.site.kindOf(wanted), final, live);
   }
 }

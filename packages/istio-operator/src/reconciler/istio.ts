@@ -38,12 +38,18 @@ const inTurn = pLimit(1);
 
 /** Decides on the names, and stores that before any child has one. */
 function decide(pass: IstioPass, { istios, settings }: World): Promise<Plane> {
-  const read = (): Plane => planeOf(pass.spec, pass.resource.metadata, isRevisioned(pass.resource, istios.list()), settings);
+  const read = (): Plane =>
+    planeOf(pass.spec, pass.resource.metadata, isRevisioned(pass.resource, istios.list()), settings);
   if (pass.resource.status?.revisioned !== undefined) return Promise.resolve().then(read);
   return inTurn(async () => {
     const plane = read();
     buildComponents(plane, alone(plane));
-    await pass.saveStatus({ Status: 'Created', ErrorMessage: undefined, revision: plane.revision, revisioned: plane.revisioned });
+    await pass.saveStatus({
+      Status: 'Created',
+      ErrorMessage: undefined,
+      revision: plane.revision,
+      revisioned: plane.revisioned,
+    });
     return plane;
   });
 }
@@ -63,21 +69,36 @@ async function createOnce({ client, owner }: Holding, world: World, gateway: Man
   if (controllerOf(live)?.uid !== owner.metadata.uid) return;
   const { resourceVersion, ownerReferences = [] } = live.metadata;
   const others = ownerReferences.filter(({ uid }) => uid !== owner.metadata.uid);
-  const metadata = { resourceVersion, ownerReferences: others, labels: { [MANAGED.key]: null }, annotations: { [OWNER_ANNOTATION]: null } };
+  const metadata = {
+    resourceVersion,
+    ownerReferences: others,
+    labels: { [MANAGED.key]: null },
+    annotations: { [OWNER_ANNOTATION]: null },
+  };
   await client.patch(meshGateway, live.metadata, { metadata });
 }
 
 /** The names of the webhooks that pass from one control plane to another, and who should have each. */
 function sharedWebhooks({ tags, defaultValidator }: Claims): Map<string, string | undefined> {
-  return new Map([[DEFAULT_VALIDATOR, defaultValidator], ...[...tags].map(([tag, holder]) => [tagWebhookName(tag), holder] as const)]);
+  return new Map([
+    [DEFAULT_VALIDATOR, defaultValidator],
+    ...[...tags].map(([tag, holder]) => [tagWebhookName(tag), holder] as const),
+  ]);
 }
 
 /** Runs each component as soon as those that it needs are written. One that fails stops only its dependants. */
-async function install(components: Component[], crds: Promise<boolean>, write: (component: Component) => Promise<void>): Promise<void> {
+async function install(
+  components: Component[],
+  crds: Promise<boolean>,
+  write: (component: Component) => Promise<void>,
+): Promise<void> {
   const done = new Map([['crds', crds]]);
   for (const component of components) {
     const needs = Promise.all(component.needs.flatMap((name) => done.get(name) ?? []));
-    done.set(component.name, needs.then(async (met) => met.every(Boolean) && write(component).then(() => true)));
+    done.set(
+      component.name,
+      needs.then(async (met) => met.every(Boolean) && write(component).then(() => true)),
+    );
   }
   await settle([...done.values()]);
 }
@@ -89,10 +110,15 @@ export async function reconcileIstio(pass: IstioPass, { world, crds, spiffe }: S
   const { resource, client, report } = pass;
   const gateways = declaredGateways(plane);
   const front = gateways.find(({ role }) => role === frontRole(plane));
-  const addresses = (front && world.gateways.get({ ...plane, name: front.name })?.status?.GatewayAddress) ?? [];
+  const addresses =
+    (front && world.gateways.get({ ...plane, name: front.name })?.status?.GatewayAddress) ?? [];
   const claims = world.claims(resource, plane);
-  const spiffeCertificate = (spec.pilot.spiffe.operatorEndpoints.enabled && (await spiffe?.certificate(client))) || '';
-  const around = { claims, addresses, remotes: membersOf(pass, world), spiffeCertificate };
+  const spiffeCertificate =
+    (spec.pilot.spiffe.operatorEndpoints.enabled && (await spiffe?.certificate(client))) || '';
+  const hasNeighbour = world.istios
+    .list()
+    .some(({ metadata }) => metadata.namespace === plane.namespace && metadata.name !== plane.name);
+  const around = { claims, addresses, hasNeighbour, remotes: membersOf(pass, world), spiffeCertificate };
   const components = buildComponents(plane, around);
   const objects = components.flatMap((component) => component.objects);
 
@@ -100,13 +126,17 @@ export async function reconcileIstio(pass: IstioPass, { world, crds, spiffe }: S
   reportUsage(pass, world, plane, claims);
   report.status({ GatewayAddress: addresses.length > 0 ? addresses : undefined });
   const conflict = policyConflict(spec);
-  if (conflict && resource.status?.observedGeneration !== resource.metadata.generation) report.event('Warning', 'MeshWidePolicyConflict', conflict);
+  if (conflict && resource.status?.observedGeneration !== resource.metadata.generation)
+    report.event('Warning', 'MeshWidePolicyConflict', conflict);
 
   const holding = new Holding(world.site, client, resource, { revision });
   const shared = sharedWebhooks(claims);
-  const isServing = (): boolean => isRolledOut(world.site.cache(kinds.Deployment).get({ ...plane, name: plane.local('istiod') }));
+  const isServing = (): boolean =>
+    isRolledOut(world.site.cache(kinds.Deployment).get({ ...plane, name: plane.local('istiod') }));
   const upgrading = resource.status?.version !== version.full;
-  const isCreateOnly = ({ kind, metadata }: Manifest): boolean => kind === meshGateway.kind && gateways.some(({ name, createOnly }) => createOnly && name === metadata.name);
+  const isCreateOnly = ({ kind, metadata }: Manifest): boolean =>
+    kind === meshGateway.kind &&
+    gateways.some(({ name, createOnly }) => createOnly && name === metadata.name);
   /** Another installer's default validator stays, and a webhook changes hands only to an istiod that can answer it. */
   const isOthers = (object: Manifest): boolean => {
     const live = shared.has(object.metadata.name) ? holding.cached(object) : undefined;
@@ -123,7 +153,9 @@ export async function reconcileIstio(pass: IstioPass, { world, crds, spiffe }: S
   const established = crds.ensure(client, version);
   const listed = plane.revisioned ? undefined : spec.autoInjectionNamespaces;
   // A webhook that another control plane is about to take stays until then, so that no pod misses its sidecar.
-  const passing = world.site.heldBy(resource).filter(({ metadata }) => spec.istiod.enabled && shared.get(metadata.name));
+  const passing = world.site
+    .heldBy(resource)
+    .filter(({ metadata }) => spec.istiod.enabled && shared.get(metadata.name));
   await settle([
     install(components, established, write),
     holding.prune([...objects, ...passing, ...retiring(holding, objects)]),
@@ -133,12 +165,12 @@ export async function reconcileIstio(pass: IstioPass, { world, crds, spiffe }: S
   if (upgrading && (isServing() || !spec.istiod.enabled)) {
     await sweepPlane(holding, objects, revision);
     report.status({ version: version.full });
-    pass.recheckIn(0);
   }
   const pending = front && addresses.length === 0 && serviceTypeOf(front.spec) !== 'NodePort';
   return [
     ...only(!(await established), "Istio's CRDs"),
     ...awaitedWorkloads(holding, [...objects, ...borrowedAgents(world, plane, claims)]),
+    ...only(upgrading && plane.usesCni, 'the node agents to follow istiod'),
     ...only(pending, `the address of MeshGateway ${front?.name}`),
   ];
 }

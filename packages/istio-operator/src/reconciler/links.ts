@@ -1,4 +1,17 @@
-import { Failure, fingerprint, fromText, InvalidSpec, messageOf, type Cache, type Cluster, type KubeObject, type Pod, type Secret, type Service, type Source } from '@quintet/shared-k8s';
+import {
+  Failure,
+  fingerprint,
+  fromText,
+  InvalidSpec,
+  messageOf,
+  type Cache,
+  type Cluster,
+  type KubeObject,
+  type Pod,
+  type Secret,
+  type Service,
+  type Source,
+} from '@quintet/shared-k8s';
 import { BUILT_IN_KINDS, kinds } from '../api/kinds.ts';
 import { Site } from './site.ts';
 
@@ -23,14 +36,22 @@ function serving(pod: Pod): Pod | undefined {
   const { metadata, spec, status } = pod;
   const ready = status?.conditions?.some((each) => each.type === 'Ready' && each.status === 'True');
   const containers = spec?.containers.map(({ name, ports }) => ({ name, ports })) ?? [];
-  return ready && !metadata.deletionTimestamp ? { ...pod, spec: { containers }, status: { podIP: status?.podIP } } : undefined;
+  return ready && !metadata.deletionTimestamp
+    ? { ...pod, spec: { containers }, status: { podIP: status?.podIP } }
+    : undefined;
 }
 
 /** The kubeconfig in a RemoteIstio's Secret. istiod takes each key for a cluster, so there must be one, of the same name. */
 export function kubeconfigIn(secret: Secret | undefined, name: string): string {
-  if (!secret) throw new Failure('SecretNotFound', `there is no Secret ${name} with the cluster's kubeconfig`, { terminal: true });
+  if (!secret)
+    throw new Failure('SecretNotFound', `there is no Secret ${name} with the cluster's kubeconfig`, {
+      terminal: true,
+    });
   const keys = Object.keys(secret.data ?? {});
-  if (keys.join() !== name) throw new InvalidSpec([`Secret ${name}: data must have the one key ${name}, but has ${keys.join(', ') || 'none'}`]);
+  if (keys.join() !== name)
+    throw new InvalidSpec([
+      `Secret ${name}: data must have the one key ${name}, but has ${keys.join(', ') || 'none'}`,
+    ]);
   const text = Buffer.from(secret.data?.[name] ?? '', 'base64').toString();
   try {
     if (!fromText(text)().getCurrentCluster()) throw new Error('the kubeconfig has no current context');
@@ -51,6 +72,12 @@ export class Links {
     this.#wake = wake;
   }
 
+  /** The connection of earlier passes, if it still works. */
+  existing(key: string): Link | undefined {
+    const open = this.#open.get(key);
+    return open?.credentials ? open.link : undefined;
+  }
+
   async get(key: string, namespace: string, kubeconfig: string): Promise<Link> {
     const credentials = fingerprint(kubeconfig);
     const known = this.#open.get(key);
@@ -58,7 +85,10 @@ export class Links {
     await this.close(key);
 
     const failed = Promise.withResolvers<unknown>();
-    const cluster = this.#primary.open(fromText(kubeconfig), { timeoutMs: PATIENCE_MS, onWatchFailure: failed.resolve });
+    const cluster = this.#primary.open(fromText(kubeconfig), {
+      timeoutMs: PATIENCE_MS,
+      onWatchFailure: failed.resolve,
+    });
     const pods: Source<Pod> = { kind: kinds.Pod, namespaces: [namespace], transform: serving };
     const services: Source<Service> = { kind: kinds.Service, namespaces: [namespace] };
     const link = {
@@ -72,16 +102,22 @@ export class Links {
       this.#primary.unwatch(services);
       return cluster.close();
     };
-    const synced = Promise.all([cluster.synced(PATIENCE_MS), this.#primary.synced(PATIENCE_MS)]).then(() => undefined, (error: unknown) => error);
+    const synced = Promise.all([cluster.synced(PATIENCE_MS), this.#primary.synced(PATIENCE_MS)]).then(
+      () => undefined,
+      (error: unknown) => error,
+    );
     const cause = await Promise.race([synced, failed.promise]);
     if (cause) {
       await close();
-      throw new Failure('RemoteUnreachable', `the remote cluster cannot be used: ${messageOf(cause)}`, { cause });
+      throw new Failure('RemoteUnreachable', `the remote cluster cannot be used: ${messageOf(cause)}`, {
+        cause,
+      });
     }
 
     const open = { credentials, link, close };
     this.#open.set(key, open);
-    for (const cache of [link.site, link.namespaces, link.pods, link.services]) cache.onChange(() => this.#wake(key));
+    for (const cache of [link.site, link.namespaces, link.pods, link.services])
+      cache.onChange(() => this.#wake(key));
     void failed.promise.then(() => {
       // The next pass connects anew, and reports it if that fails.
       open.credentials = '';

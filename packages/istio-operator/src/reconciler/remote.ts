@@ -1,4 +1,15 @@
-import { conditionOf, controllerOf, InvalidSpec, keyOf, messageOf, ownerReference, type KubeObject, type Metadata, type Pass, type Secret } from '@quintet/shared-k8s';
+import {
+  conditionOf,
+  controllerOf,
+  InvalidSpec,
+  keyOf,
+  messageOf,
+  ownerReference,
+  type KubeObject,
+  type Metadata,
+  type Pass,
+  type Secret,
+} from '@quintet/shared-k8s';
 import { clusterId } from '../api/fields.ts';
 import type { Istio } from '../api/istio.ts';
 import { kinds } from '../api/kinds.ts';
@@ -26,10 +37,19 @@ const PRIMARY_ANNOTATION = 'topology.istio.io/controlPlaneClusters';
 
 function checkAttachable({ name, namespace }: Metadata, { spec, ...plane }: Plane): void {
   const faults = [
-    ...only(plane.namespace !== namespace, `spec.istioControlPlane: the Istio must be in the namespace ${namespace}`),
+    ...only(
+      plane.namespace !== namespace,
+      `spec.istioControlPlane: the Istio must be in the namespace ${namespace}`,
+    ),
     ...only(!spec.istiod.enabled, 'spec.istioControlPlane: the Istio runs no istiod'),
-    ...only(spec.meshExpansion && !spec.istiod.exposeWebhookPort, 'spec.istioControlPlane: under meshExpansion the Istio needs spec.istiod.exposeWebhookPort, for injection'),
-    ...only(!clusterId.safeParse(name).success, 'metadata.name: it names the cluster, so it must be a DNS label'),
+    ...only(
+      spec.meshExpansion && !spec.istiod.exposeWebhookPort,
+      'spec.istioControlPlane: under meshExpansion the Istio needs spec.istiod.exposeWebhookPort, for injection',
+    ),
+    ...only(
+      !clusterId.safeParse(name).success,
+      'metadata.name: it names the cluster, so it must be a DNS label',
+    ),
     ...only(name === spec.clusterName, "metadata.name: it is the primary's clusterName"),
   ];
   if (faults.length > 0) throw new InvalidSpec(faults);
@@ -49,11 +69,17 @@ async function offerSecret({ client }: Pass, { metadata }: Secret, revision: str
 }
 
 /** Marks the control plane's namespace in the remote cluster, by which istiod knows that it may serve it. */
-async function markNamespace({ client }: Holding, live: KubeObject | undefined, name: string, [primary, network]: [string, string] | [null, null]): Promise<void> {
+async function markNamespace(
+  { client }: Holding,
+  live: KubeObject | undefined,
+  name: string,
+  [primary, network]: [string, string] | [null, null],
+): Promise<void> {
   const annotations: LabelPatch = { [PRIMARY_ANNOTATION]: primary };
   const labels: LabelPatch = { [NETWORK_LABEL]: network };
   if (!changes(annotations, live?.metadata.annotations) && !changes(labels, live?.metadata.labels)) return;
-  if (!live) await client.create(kinds.Namespace, { apiVersion: 'v1', kind: 'Namespace', metadata: { name } });
+  if (!live)
+    await client.create(kinds.Namespace, { apiVersion: 'v1', kind: 'Namespace', metadata: { name } });
   await client.patch(kinds.Namespace, { name }, { metadata: { annotations, labels } });
 }
 
@@ -76,17 +102,35 @@ export async function reconcileRemote(pass: RemotePass, world: World, links: Lin
     const link = await links.get(keyOf(metadata), home.namespace, kubeconfig);
     const plane = remotePlane(home, metadata.name, spec);
     const { revision, namespace } = plane;
-    const primary = { pods: link.pods.list(), services: link.services.list(), addresses: owner.status?.GatewayAddress ?? [] };
+    const primary = {
+      pods: link.pods.list(),
+      services: link.services.list(),
+      addresses: owner.status?.GatewayAddress ?? [],
+    };
     const services = publishedServices(spec, primary);
-    const unknown = services.flatMap(({ ports }, index) => only(ports.length === 0, `spec.enabledServices[${index}] (has no ports, and the primary no such Service)`));
+    const unknown = services.flatMap(({ ports }, index) =>
+      only(
+        ports.length === 0,
+        `spec.enabledServices[${index}] (has no ports, and the primary no such Service)`,
+      ),
+    );
     reportIgnored(pass, [...deadRemoteFields(spec), ...unknown]);
 
     const objects = remoteObjects(plane, services, primary);
     const holding = holdingIn(link, pass, revision);
-    await markNamespace(holding, link.namespaces.get(namespace), namespace, [home.spec.clusterName, plane.spec.networkName]);
-    const listed = plane.revisioned ? undefined : (filled(spec.autoInjectionNamespaces) ?? home.spec.autoInjectionNamespaces);
+    await markNamespace(holding, link.namespaces.get(namespace), namespace, [
+      home.spec.clusterName,
+      plane.spec.networkName,
+    ]);
+    const listed = plane.revisioned
+      ? undefined
+      : (filled(spec.autoInjectionNamespaces) ?? home.spec.autoInjectionNamespaces);
     const labelsOf = (each: Metadata): LabelPatch => {
-      const mirrored = mirroredLabels(each, revision, world.namespaces.get(each.name)?.metadata.labels?.[REVISION_LABEL] === revision);
+      const mirrored = mirroredLabels(
+        each,
+        revision,
+        world.namespaces.get(each.name)?.metadata.labels?.[REVISION_LABEL] === revision,
+      );
       return changes(mirrored, each.labels) ? mirrored : injectionLabels(each, revision, listed);
     };
     await settle([
@@ -98,7 +142,10 @@ export async function reconcileRemote(pass: RemotePass, world: World, links: Lin
 
     const front = declaredGateways(plane).find(({ role }) => role === frontRole(plane));
     if (!front) pass.report.status({ GatewayAddress: undefined });
-    const published = objects.some(({ kind, metadata: { labels } }) => kind === kinds.EndpointSlice.kind && labels?.['kubernetes.io/service-name'] === plane.local('istiod'));
+    const published = objects.some(
+      ({ kind, metadata: { labels } }) =>
+        kind === kinds.EndpointSlice.kind && labels?.['kubernetes.io/service-name'] === plane.local('istiod'),
+    );
     return [
       ...only(!published, 'an address of istiod'),
       ...awaitedWorkloads(holding, objects),
@@ -115,7 +162,11 @@ async function clear(pass: Pass, link: Link): Promise<void> {
   const holding = holdingIn(link, pass, own ?? '');
   // The labels that are not per revision stay for any other control plane that serves this cluster.
   const isLast = !injectors.some((each) => each.metadata.labels?.[REVISION_LABEL] && !held.includes(each));
-  if (own) await relabel(holding.client, link.namespaces.list(), (each) => ({ ...mirroredLabels(each, own, false), ...(isLast && injectionLabels(each, '', [])) }));
+  if (own)
+    await relabel(holding.client, link.namespaces.list(), (each) => ({
+      ...mirroredLabels(each, own, false),
+      ...(isLast && injectionLabels(each, '', [])),
+    }));
   if (own && isLast) await markNamespace(holding, link.namespaces.get(namespace), namespace, [null, null]);
   await holding.remove(held);
 }
@@ -127,14 +178,22 @@ export async function removeRemote(pass: Pass, links: Links, patienceMs: number)
   try {
     // Nothing is written to a remote cluster before the resource has an owner; one that has been orphaned has this condition.
     const attached = controllerOf(pass.resource) ?? conditionOf(pass.resource, 'IgnoredFields');
-    if (attached) await pass.outside(async () => clear(pass, await links.get(keyOf(metadata), metadata.namespace ?? '', kubeconfigIn(secret, metadata.name))));
+    // The Secret may have gone first, as when the whole namespace is deleted.
+    const connect = async (): Promise<Link> =>
+      links.existing(keyOf(metadata)) ??
+      links.get(keyOf(metadata), metadata.namespace ?? '', kubeconfigIn(secret, metadata.name));
+    if (attached) await pass.outside(async () => clear(pass, await connect()));
   } catch (error) {
     const leftMs = Date.parse(metadata.deletionTimestamp ?? '') + patienceMs - Date.now();
     if (leftMs > 0) {
       pass.recheckIn(leftMs);
       throw error;
     }
-    pass.report.event('Warning', 'RemoteAbandoned', `objects may be left in the remote cluster: ${messageOf(error)}`);
+    pass.report.event(
+      'Warning',
+      'RemoteAbandoned',
+      `objects may be left in the remote cluster: ${messageOf(error)}`,
+    );
   }
   if (secret?.metadata.labels?.[MULTI_CLUSTER_LABEL]) await offerSecret(pass, secret, null);
   await links.close(keyOf(metadata));

@@ -18,11 +18,16 @@ async function handSecretsToCitadel({ client, resource }: Pass): Promise<void> {
   const citadel = await client.get(kinds.Deployment, { namespace, name: 'istio-citadel' });
   if (!citadel) return;
   const issued = (await client.list(kinds.Secret, { namespace })).filter(
-    ({ type, metadata }) => type?.startsWith('istio.io') && metadata.name !== 'istio-ca-secret' && !metadata.ownerReferences?.some(({ uid }) => uid === citadel.metadata.uid),
+    ({ type, metadata }) =>
+      type?.startsWith('istio.io') &&
+      metadata.name !== 'istio-ca-secret' &&
+      !metadata.ownerReferences?.some(({ uid }) => uid === citadel.metadata.uid),
   );
   const patches = issued.map(({ metadata }) => {
     const ownerReferences = [...(metadata.ownerReferences ?? []), ownerReference(citadel)];
-    return client.patch(kinds.Secret, metadata, { metadata: { resourceVersion: metadata.resourceVersion, ownerReferences } });
+    return client.patch(kinds.Secret, metadata, {
+      metadata: { resourceVersion: metadata.resourceVersion, ownerReferences },
+    });
   });
   await settle(patches);
 }
@@ -31,7 +36,11 @@ async function handSecretsToCitadel({ client, resource }: Pass): Promise<void> {
 async function clusterScoped(holding: Holding, revision: string): Promise<KubeObject[]> {
   const { client, site, owner } = holding;
   const selection = { labelSelector: `${REVISION_LABEL}=${revision}`, metadataOnly: true };
-  const listed = await settle(BUILT_IN_KINDS.filter(({ namespaced }) => !namespaced && revision.length <= MAX_LABEL).map((kind) => client.list(kind, selection)));
+  const listed = await settle(
+    BUILT_IN_KINDS.filter(({ namespaced }) => !namespaced && revision.length <= MAX_LABEL).map((kind) =>
+      client.list(kind, selection),
+    ),
+  );
   const found = listed.flat().filter((object) => holding.owns(condense(object, site.cluster.fieldManager)));
   const all = [...site.heldBy(owner).filter(({ metadata }) => !metadata.namespace), ...found];
   return [...new Map(all.map((object) => [object.metadata.uid, object])).values()];
@@ -41,7 +50,11 @@ async function clusterScoped(holding: Holding, revision: string): Promise<KubeOb
 export async function removeIstio(pass: Pass, world: World): Promise<boolean> {
   const { client, resource } = pass;
   const remotes = world.remotesOf(resource);
-  await settle(remotes.filter(({ metadata }) => !metadata.deletionTimestamp).map((remote) => client.delete(remoteIstio, remote)));
+  await settle(
+    remotes
+      .filter(({ metadata }) => !metadata.deletionTimestamp)
+      .map((remote) => client.delete(remoteIstio, remote)),
+  );
   if (remotes.length > 0) return false;
   const revision = revisionOf(resource.metadata);
   const holding = new Holding(world.site, client, resource, { revision });
@@ -51,12 +64,17 @@ export async function removeIstio(pass: Pass, world: World): Promise<boolean> {
 
 /** Lets go of every Istio and RemoteIstio, so that the operator can be uninstalled while the mesh runs on. */
 export async function release(client: Client): Promise<void> {
-  for (const [kind, finalizer] of [[istio, FINALIZERS.istio], [remoteIstio, FINALIZERS.remote]] as const) {
+  for (const [kind, finalizer] of [
+    [istio, FINALIZERS.istio],
+    [remoteIstio, FINALIZERS.remote],
+  ] as const) {
     for (const { metadata } of await client.list<KubeObject>(kind, { metadataOnly: true })) {
       const status = { Status: 'Unmanaged', ErrorMessage: null, conditions: null };
       const marked = await client.patch<KubeObject>(kind, metadata, { status }, { subresource: 'status' });
       const { resourceVersion, finalizers = [] } = marked.metadata;
-      await client.patch<KubeObject>(kind, metadata, { metadata: { resourceVersion, finalizers: finalizers.filter((name) => name !== finalizer) } });
+      await client.patch<KubeObject>(kind, metadata, {
+        metadata: { resourceVersion, finalizers: finalizers.filter((name) => name !== finalizer) },
+      });
       console.log(`released ${kind.kind} ${metadata.namespace}/${metadata.name}`);
     }
   }

@@ -1,4 +1,12 @@
-import { keyOf, type Cache, type Change, type Cluster, type Kind, type KubeObject, type Source } from '@quintet/shared-k8s';
+import {
+  keyOf,
+  type Cache,
+  type Change,
+  type Cluster,
+  type Kind,
+  type KubeObject,
+  type Source,
+} from '@quintet/shared-k8s';
 import { CONFIG_KINDS, WEBHOOK_KINDS } from '../api/kinds.ts';
 
 /** Selects the operator's objects into its caches. */
@@ -57,7 +65,9 @@ export class Site {
   }
 
   cache<T extends KubeObject>(kind: Kind<T>): Cache<T> {
-    return this.cluster.watch(this.#sources.get(this.kindOf(kind)) as Source) as Cache<KubeObject> as Cache<T>;
+    return this.cluster.watch(
+      this.#sources.get(this.kindOf(kind)) as Source,
+    ) as Cache<KubeObject> as Cache<T>;
   }
 
   /** The objects of one resource. */

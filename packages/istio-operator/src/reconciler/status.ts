@@ -10,7 +10,13 @@ export async function reporting(pass: AnyPass, reconcile: () => Promise<string[]
     const awaited = await reconcile();
     report.status({ Status: awaited.length > 0 ? 'Reconciling' : 'Available', ErrorMessage: undefined });
     report.condition({ type: 'Reconciled', status: true, reason: 'Applied' });
-    if (awaited.length > 0) report.condition({ type: 'Ready', status: false, reason: 'Waiting', message: `waiting for ${awaited.join(', ')}` });
+    if (awaited.length > 0)
+      report.condition({
+        type: 'Ready',
+        status: false,
+        reason: 'Waiting',
+        message: `waiting for ${awaited.join(', ')}`,
+      });
   } catch (error) {
     report.status({ Status: 'ReconcileFailed', ErrorMessage: messageOf(error).slice(0, 1000) });
     report.condition({ type: 'Reconciled', status: false, reason: 'Failed' });

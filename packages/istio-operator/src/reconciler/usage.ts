@@ -6,11 +6,17 @@ import { REVISION_LABEL, type Plane } from '../plane.ts';
 import type { World } from './world.ts';
 
 /** Counts what depends on a control plane, which tells whether it is safe to delete. */
-export function reportUsage({ report }: Pass<IstioSpec, IstioStatus>, world: World, plane: Plane, claims: Claims): void {
+export function reportUsage(
+  { report }: Pass<IstioSpec, IstioStatus>,
+  world: World,
+  plane: Plane,
+  claims: Claims,
+): void {
   const key = keyOf(plane);
   const namespaces = world.namespaces.list().filter(({ metadata: { labels = {} } }) => {
     const revision = labels[REVISION_LABEL] ?? '';
-    if (labels[INJECTION_LABEL] !== undefined) return labels[INJECTION_LABEL] === 'enabled' && claims.defaultInjector === key;
+    if (labels[INJECTION_LABEL] !== undefined)
+      return labels[INJECTION_LABEL] === 'enabled' && claims.defaultInjector === key;
     return revision === plane.revision || claims.tags.get(revision) === key;
   });
   const pods = world.sidecars.find('revision', plane.revision);

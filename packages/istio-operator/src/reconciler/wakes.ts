@@ -1,4 +1,11 @@
-import { controllerOf, fingerprint, keyOf, type Cache, type Change, type KubeObject } from '@quintet/shared-k8s';
+import {
+  controllerOf,
+  fingerprint,
+  keyOf,
+  type Cache,
+  type Change,
+  type KubeObject,
+} from '@quintet/shared-k8s';
 import { istio, type Istio } from '../api/istio.ts';
 import { kinds, WEBHOOK_KINDS } from '../api/kinds.ts';
 import { meshGateway } from '../api/mesh-gateway.ts';
@@ -12,10 +19,15 @@ type Wake = (key: string) => void;
 const USAGE_DELAY_MS = 2000;
 
 const sides = <T>({ before, after }: Change<T>): T[] => [before, after].filter((side) => side !== undefined);
-const wakeAll = (cache: Cache<KubeObject>, wake: Wake) => (): void => cache.list().forEach(({ metadata }) => wake(keyOf(metadata)));
+const wakeAll = (cache: Cache<KubeObject>, wake: Wake) => (): void =>
+  cache.list().forEach(({ metadata }) => wake(keyOf(metadata)));
 
 /** Calls `listener` when the part of an object that `matters` picks has changed. */
-function follow<T>(cache: Cache<T>, matters: (object: T) => unknown, listener: (change: Change<T>) => void): void {
+function follow<T>(
+  cache: Cache<T>,
+  matters: (object: T) => unknown,
+  listener: (change: Change<T>) => void,
+): void {
   cache.onChange((change) => {
     const [before, after] = [change.before, change.after].map((side) => fingerprint(side && [matters(side)]));
     if (before !== after) listener(change);
@@ -24,13 +36,22 @@ function follow<T>(cache: Cache<T>, matters: (object: T) => unknown, listener: (
 
 /** What others depend on in an Istio. */
 function decisions({ metadata, status }: Istio): unknown {
-  return [metadata.uid, metadata.generation, metadata.deletionTimestamp, status?.revisioned, status?.version, status?.revision ? '' : status?.ErrorMessage];
+  return [
+    metadata.uid,
+    metadata.generation,
+    metadata.deletionTimestamp,
+    status?.revisioned,
+    status?.version,
+    status?.revision ? '' : status?.ErrorMessage,
+  ];
 }
 
 /** With `repairs` off, a child wakes its resource only by its status, which readiness depends on. */
 function followChildren({ site }: World, kind: string, repairs: boolean, wake: Wake): void {
   site.onChange((change) => {
-    const [before, after] = [change.before, change.after].map((side) => (side as { status?: object } | undefined)?.status);
+    const [before, after] = [change.before, change.after].map(
+      (side) => (side as { status?: object } | undefined)?.status,
+    );
     if (!repairs && !(before && after && fingerprint(before) !== fingerprint(after))) return;
     for (const owner of sides(change).map(ownerOf)) if (owner?.kind === kind) wake(owner.key);
   });
@@ -46,13 +67,22 @@ export function wakeIstios(world: World, repairs: boolean, wake: Wake): void {
   }
   // These can pass from one control plane to another.
   for (const kind of [...WEBHOOK_KINDS, kinds.DaemonSet]) {
-    follow(world.site.cache(kind), (object) => [ownerOf(object), (object as { status?: object }).status], () => repairs && all());
+    follow(
+      world.site.cache(kind),
+      (object) => [ownerOf(object), (object as { status?: object }).status],
+      () => repairs && all(),
+    );
   }
-  follow(world.gateways, ({ status }) => status?.GatewayAddress, (change) => {
-    const owners = sides(change).flatMap((gateway) => findPlane(gateway, world.istios.list()) ?? []);
-    const isOwn = ({ metadata }: KubeObject): boolean => metadata.name.startsWith('istio-');
-    if (sides(change).some(isOwn) && (repairs || change.after)) for (const { metadata } of owners) wake(keyOf(metadata));
-  });
+  follow(
+    world.gateways,
+    ({ status }) => status?.GatewayAddress,
+    (change) => {
+      const owners = sides(change).flatMap((gateway) => findPlane(gateway, world.istios.list()) ?? []);
+      const isOwn = ({ metadata }: KubeObject): boolean => metadata.name.startsWith('istio-');
+      if (sides(change).some(isOwn) && (repairs || change.after))
+        for (const { metadata } of owners) wake(keyOf(metadata));
+    },
+  );
   world.remotes.onChange((change) => {
     for (const remote of sides(change)) {
       const owner = controllerOf(remote);
@@ -60,12 +90,16 @@ export function wakeIstios(world: World, repairs: boolean, wake: Wake): void {
     }
   });
   let timer: NodeJS.Timeout | undefined;
-  follow(world.sidecars, ({ metadata }) => metadata.annotations, () => {
-    timer ??= setTimeout(() => {
-      timer = undefined;
-      all();
-    }, USAGE_DELAY_MS);
-  });
+  follow(
+    world.sidecars,
+    ({ metadata }) => metadata.annotations,
+    () => {
+      timer ??= setTimeout(() => {
+        timer = undefined;
+        all();
+      }, USAGE_DELAY_MS);
+    },
+  );
 }
 
 export function wakeGateways(world: World, repairs: boolean, wake: Wake): void {
@@ -78,9 +112,13 @@ export function wakeRemotes(world: World, wake: Wake): void {
   follow(world.istios, (each) => [decisions(each), each.status?.GatewayAddress], all);
   follow(world.namespaces, ({ metadata }) => metadata.labels, all);
   // A kubeconfig Secret has no label until it is accepted, so all are watched, and the others dropped.
-  world.site.cluster.watch({
-    kind: kinds.Secret,
-    metadataOnly: true,
-    transform: (secret) => (world.remotes.get(secret.metadata) ? secret : undefined),
-  }).onChange((change) => change.origin !== 'write' && sides(change).forEach(({ metadata }) => wake(keyOf(metadata))));
+  world.site.cluster
+    .watch({
+      kind: kinds.Secret,
+      metadataOnly: true,
+      transform: (secret) => (world.remotes.get(secret.metadata) ? secret : undefined),
+    })
+    .onChange(
+      (change) => change.origin !== 'write' && sides(change).forEach(({ metadata }) => wake(keyOf(metadata))),
+    );
 }

@@ -1,4 +1,14 @@
-import { controllerOf, Failure, keyOf, messageOf, type Cache, type Cluster, type CustomResourceDefinition as Crd, type KubeObject, type Resource } from '@quintet/shared-k8s';
+import {
+  controllerOf,
+  Failure,
+  keyOf,
+  messageOf,
+  type Cache,
+  type Cluster,
+  type CustomResourceDefinition as Crd,
+  type KubeObject,
+  type Resource,
+} from '@quintet/shared-k8s';
 import { istio, type Istio } from '../api/istio.ts';
 import { BUILT_IN_KINDS, CONFIG_KINDS, kinds } from '../api/kinds.ts';
 import { meshGateway } from '../api/mesh-gateway.ts';
@@ -19,7 +29,10 @@ import { ownerOf, Site } from './site.ts';
 /** Keeps of a pod only which revision and image it was injected with. */
 function injection({ apiVersion, kind, metadata }: KubeObject): KubeObject {
   const { name, namespace, resourceVersion, annotations = {}, labels = {} } = metadata;
-  const kept = { revision: annotations[REVISION_LABEL] ?? labels[REVISION_LABEL] ?? '', image: annotations[PROXY_IMAGE_ANNOTATION] ?? '' };
+  const kept = {
+    revision: annotations[REVISION_LABEL] ?? labels[REVISION_LABEL] ?? '',
+    image: annotations[PROXY_IMAGE_ANNOTATION] ?? '',
+  };
   return { apiVersion, kind, metadata: { name, namespace, resourceVersion, annotations: kept } };
 }
 
@@ -41,7 +54,13 @@ export class World {
     this.settings = settings;
     this.site = new Site(cluster, [...BUILT_IN_KINDS, ...CONFIG_KINDS, kinds.ReplicaSet, meshGateway]);
     this.istios = cluster.watch({ kind: istio });
-    this.gateways = cluster.watch({ kind: meshGateway, transform: (gateway) => ({ ...gateway, spec: { istioControlPlane: (gateway.spec as Record<string, unknown>)['istioControlPlane'] } }) });
+    this.gateways = cluster.watch({
+      kind: meshGateway,
+      transform: (gateway) => ({
+        ...gateway,
+        spec: { istioControlPlane: (gateway.spec as Record<string, unknown>)['istioControlPlane'] },
+      }),
+    });
     this.remotes = cluster.watch({ kind: remoteIstio });
     this.namespaces = cluster.watch({ kind: kinds.Namespace, metadataOnly: true });
     this.sidecars = cluster.watch<KubeObject>({
@@ -61,7 +80,8 @@ export class World {
       this.crds.set(crdName(entry), cache);
       const kind = CONFIG_KINDS.find((each) => each.kind === entry.kind);
       cache.onChange(({ before, after, origin }) => {
-        if (kind && origin !== 'initial' && isEstablished(after) && !isEstablished(before)) this.site.watchAfresh(kind);
+        if (kind && origin !== 'initial' && isEstablished(after) && !isEstablished(before))
+          this.site.watchAfresh(kind);
       });
     }
   }
@@ -76,12 +96,19 @@ export class World {
   /** The control plane of a MeshGateway or RemoteIstio. Undefined while that has not been decided on. */
   planeFor(member: Resource): { owner: Istio; plane: Plane | undefined } {
     const owner = findPlane(member, this.istios.list());
-    if (!owner) throw new Failure('ControlPlaneNotFound', 'spec.istioControlPlane: there is no such Istio', { terminal: true });
+    if (!owner)
+      throw new Failure('ControlPlaneNotFound', 'spec.istioControlPlane: there is no such Istio', {
+        terminal: true,
+      });
     const plane = this.plane(owner);
     const known = this.#planes.get(owner);
     if (known && 'error' in known && (owner.status?.revision || owner.status?.ErrorMessage)) {
       const cause = owner.status.revision ? messageOf(known.error) : owner.status.ErrorMessage;
-      throw new Failure('ControlPlaneRefused', `spec.istioControlPlane: Istio ${keyOf(owner.metadata)} is refused: ${cause}`, { terminal: true });
+      throw new Failure(
+        'ControlPlaneRefused',
+        `spec.istioControlPlane: Istio ${keyOf(owner.metadata)} is refused: ${cause}`,
+        { terminal: true },
+      );
     }
     return { owner, plane };
   }
@@ -93,13 +120,19 @@ export class World {
 
   /** Who has what exists once. `self` stands in for its cached copy, which may lag. */
   claims(self: Istio, plane: Plane): Claims {
-    const others = this.istios.list().filter(({ metadata }) => metadata.uid !== self.metadata.uid && !metadata.deletionTimestamp);
-    const rivals = byAge([self, ...others]).map((each) => ({ key: keyOf(each.metadata), plane: each === self ? plane : this.plane(each) }));
+    const others = this.istios
+      .list()
+      .filter(({ metadata }) => metadata.uid !== self.metadata.uid && !metadata.deletionTimestamp);
+    const rivals = byAge([self, ...others]).map((each) => ({
+      key: keyOf(each.metadata),
+      plane: each === self ? plane : this.plane(each),
+    }));
     const agents = this.site.cache(kinds.DaemonSet).list();
     return settleClaims(rivals, {
       cni: ownerOf(agents.find(({ metadata }) => metadata.name !== ZTUNNEL))?.key,
       ztunnel: ownerOf(agents.find(({ metadata }) => metadata.name === ZTUNNEL))?.key,
-      tag: (tag) => ownerOf(this.site.cache(kinds.MutatingWebhookConfiguration).get(tagWebhookName(tag)))?.key,
+      tag: (tag) =>
+        ownerOf(this.site.cache(kinds.MutatingWebhookConfiguration).get(tagWebhookName(tag)))?.key,
     });
   }
 

@@ -1,4 +1,11 @@
-import { controllerOf, fingerprint, isManagedBy, ownerReference, type Deployment, type KubeObject } from '@quintet/shared-k8s';
+import {
+  controllerOf,
+  fingerprint,
+  isManagedBy,
+  ownerReference,
+  type Deployment,
+  type KubeObject,
+} from '@quintet/shared-k8s';
 import type { Labels } from '../api/fields.ts';
 import { kinds, type Manifest } from '../api/kinds.ts';
 import { isRolledOut } from '../readiness.ts';
@@ -16,7 +23,8 @@ interface Validator {
 }
 
 const specOf = (object: KubeObject): Deployment['spec'] => (object as Deployment).spec;
-const wasOf = (set: KubeObject, deployment: KubeObject): boolean => set.metadata.name.replace(/-\w+$/, '') === deployment.metadata.name;
+const wasOf = (set: KubeObject, deployment: KubeObject): boolean =>
+  set.metadata.name.replace(/-\w+$/, '') === deployment.metadata.name;
 
 /** Makes the write fail if the object has changed since a value was copied from it. A takeover changes it by itself. */
 function unchangedSince(wanted: Manifest, live: Manifest): Manifest {
@@ -34,8 +42,11 @@ function writeValidator(holding: Holding, object: Manifest, seize: boolean): Pro
       over(wanted, live) {
         if (!live) return { ...wanted, webhooks };
         const current = (live as Validator).webhooks ?? [];
-        const closed = (name: string): boolean => current.some((each) => each.name === name && each.failurePolicy === 'Fail');
-        const kept = webhooks.map((webhook) => (closed(webhook.name) ? { ...webhook, failurePolicy: 'Fail' } : webhook));
+        const closed = (name: string): boolean =>
+          current.some((each) => each.name === name && each.failurePolicy === 'Fail');
+        const kept = webhooks.map((webhook) =>
+          closed(webhook.name) ? { ...webhook, failurePolicy: 'Fail' } : webhook,
+        );
         return unchangedSince({ ...wanted, webhooks: kept }, live);
       },
     },
@@ -45,18 +56,32 @@ function writeValidator(holding: Holding, object: Manifest, seize: boolean): Pro
 /** Deletes a Deployment, whose selector cannot change, and leaves its pods serving under the resource's care. */
 async function detach(holding: Holding, live: Manifest): Promise<void> {
   const { client, owner } = holding;
-  const sets = await client.list(kinds.ReplicaSet, { namespace: live.metadata.namespace, metadataOnly: true });
-  const marks = sets.filter((set) => controllerOf(set)?.uid === live.metadata.uid).map((set) => {
-    const { labels, annotations, ownerReferences } = holding.tied(set).metadata;
-    const others = set.metadata.ownerReferences?.filter(({ uid }) => uid !== owner.metadata.uid) ?? [];
-    const metadata = { labels, annotations, ownerReferences: [...others, ...(ownerReferences ? [ownerReference(owner)] : [])] };
-    return client.patch(kinds.ReplicaSet, set.metadata, { metadata });
+  const sets = await client.list(kinds.ReplicaSet, {
+    namespace: live.metadata.namespace,
+    metadataOnly: true,
   });
+  const marks = sets
+    .filter((set) => controllerOf(set)?.uid === live.metadata.uid)
+    .map((set) => {
+      const { labels, annotations, ownerReferences } = holding.tied(set).metadata;
+      const others = set.metadata.ownerReferences?.filter(({ uid }) => uid !== owner.metadata.uid) ?? [];
+      const metadata = {
+        labels,
+        annotations,
+        ownerReferences: [...others, ...(ownerReferences ? [ownerReference(owner)] : [])],
+      };
+      return client.patch(kinds.ReplicaSet, set.metadata, { metadata });
+    });
   await settle(marks);
   await client.delete(kinds.Deployment, live, { propagation: 'Orphan' });
 }
 
-function writeDeployment(holding: Holding, object: Manifest, autoscaled: boolean, rollout: Rollout): Promise<void> {
+function writeDeployment(
+  holding: Holding,
+  object: Manifest,
+  autoscaled: boolean,
+  rollout: Rollout,
+): Promise<void> {
   const spec = specOf(object);
   // Under an autoscaler the count is not ours, but leaving it out of a write would reset it to one.
   const judged = autoscaled ? { ...object, spec: { ...spec, replicas: undefined } } : object;
@@ -69,8 +94,14 @@ function writeDeployment(holding: Holding, object: Manifest, autoscaled: boolean
       }
       if (rollout.held) return undefined;
       if (isManagedBy(live, [PREDECESSOR])) await rollout.beforeAdoption?.();
-      if (fingerprint(specOf(live)?.selector) !== fingerprint(spec?.selector)) return void (await detach(holding, live));
-      return autoscaled ? unchangedSince({ ...wanted, spec: { ...spec, replicas: specOf(live)?.replicas || spec?.replicas } }, live) : wanted;
+      if (fingerprint(specOf(live)?.selector) !== fingerprint(spec?.selector))
+        return void (await detach(holding, live));
+      return autoscaled
+        ? unchangedSince(
+            { ...wanted, spec: { ...spec, replicas: specOf(live)?.replicas || spec?.replicas } },
+            live,
+          )
+        : wanted;
     },
   });
 }
@@ -78,26 +109,48 @@ function writeDeployment(holding: Holding, object: Manifest, autoscaled: boolean
 /** The ReplicaSets of replaced Deployments that must go on serving, or that a Deployment has taken back. */
 export function retiring(holding: Holding, objects: Manifest[]): KubeObject[] {
   const sets = holding.site.heldBy(holding.owner).filter(({ kind }) => kind === kinds.ReplicaSet.kind);
-  const replaced = objects.every((object) => object.kind !== kinds.Deployment.kind || isRolledOut(holding.cached(object)));
+  const replaced = objects.every(
+    (object) => object.kind !== kinds.Deployment.kind || isRolledOut(holding.cached(object)),
+  );
   return replaced ? sets.filter(controllerOf) : sets;
 }
 
 /** While old pods serve, a Service selects by the labels that they share with the new ones. */
 function bridged(holding: Holding, service: Manifest, objects: Manifest[]): Manifest {
   const spec = service['spec'] as { selector?: Labels };
-  const deployment = objects.find(({ kind, metadata }) => kind === kinds.Deployment.kind && metadata.name === service.metadata.name);
+  const deployment = objects.find(
+    ({ kind, metadata }) => kind === kinds.Deployment.kind && metadata.name === service.metadata.name,
+  );
   const live = deployment && holding.cached(deployment);
   if (!deployment || !spec.selector) return service;
   const isOld = (set: KubeObject): boolean => wasOf(set, deployment) && !isRolledOut(live);
-  const serving = [...retiring(holding, objects).filter(isOld).map(({ metadata }) => metadata.labels), ...(live ? [specOf(live)?.template.metadata?.labels] : [])];
-  const shared = Object.entries(spec.selector).filter(([key, value]) => serving.every((labels) => labels?.[key] === value));
-  return shared.length > 0 ? { ...service, spec: { ...spec, selector: Object.fromEntries(shared) } } : service;
+  const serving = [
+    ...retiring(holding, objects)
+      .filter(isOld)
+      .map(({ metadata }) => metadata.labels),
+    ...(live ? [specOf(live)?.template.metadata?.labels] : []),
+  ];
+  const shared = Object.entries(spec.selector).filter(([key, value]) =>
+    serving.every((labels) => labels?.[key] === value),
+  );
+  return shared.length > 0
+    ? { ...service, spec: { ...spec, selector: Object.fromEntries(shared) } }
+    : service;
 }
 
 /** Writes objects in parallel, each as its kind requires. `seized` names webhooks that may change hands. */
-export async function writeAll(holding: Holding, objects: Manifest[], rollout: Rollout = {}, seized: string[] = []): Promise<void> {
+export async function writeAll(
+  holding: Holding,
+  objects: Manifest[],
+  rollout: Rollout = {},
+  seized: string[] = [],
+): Promise<void> {
   const scales = ({ metadata }: Manifest): boolean =>
-    objects.some((each) => each.kind === kinds.HorizontalPodAutoscaler.kind && (each['spec'] as { scaleTargetRef?: { name?: string } }).scaleTargetRef?.name === metadata.name);
+    objects.some(
+      (each) =>
+        each.kind === kinds.HorizontalPodAutoscaler.kind &&
+        (each['spec'] as { scaleTargetRef?: { name?: string } }).scaleTargetRef?.name === metadata.name,
+    );
   const writes = objects.map((object) => {
     const seize = seized.includes(object.metadata.name);
     switch (object.kind) {
@@ -119,6 +172,10 @@ export async function writeAll(holding: Holding, objects: Manifest[], rollout: R
 /** The workloads among `objects` that are not rolled out, in words. */
 export function awaitedWorkloads(holding: Holding, objects: Manifest[]): string[] {
   return objects
-    .filter((object) => [kinds.Deployment.kind, kinds.DaemonSet.kind].includes(object.kind) && !isRolledOut(holding.cached(object)))
+    .filter(
+      (object) =>
+        [kinds.Deployment.kind, kinds.DaemonSet.kind].includes(object.kind) &&
+        !isRolledOut(holding.cached(object)),
+    )
     .map(({ kind, metadata }) => `${kind} ${metadata.name}`);
 }

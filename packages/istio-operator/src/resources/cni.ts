@@ -1,7 +1,17 @@
 import { fingerprint } from '@quintet/shared-k8s';
 import { kinds, type Manifest } from '../api/kinds.ts';
 import { REVISION_LABEL, type Plane } from '../plane.ts';
-import { environment, field, filled, maker, mountsOf, only, share, volumesOf, type Mounted } from './manifest.ts';
+import {
+  environment,
+  field,
+  filled,
+  maker,
+  mountsOf,
+  only,
+  share,
+  volumesOf,
+  type Mounted,
+} from './manifest.ts';
 import { nodePlacement, OUTSIDE_MESH, scrapedAt } from './pod.ts';
 import { account, READ, rule } from './rbac.ts';
 
@@ -12,7 +22,12 @@ export function onHost(name: string, path: string, hostPath: string, type?: stri
 }
 
 /** Where the CNI agent hands pods to ztunnel. */
-export const ZTUNNEL_SOCKETS = onHost('cni-ztunnel-sock-dir', '/var/run/ztunnel', '/var/run/ztunnel', 'DirectoryOrCreate');
+export const ZTUNNEL_SOCKETS = onHost(
+  'cni-ztunnel-sock-dir',
+  '/var/run/ztunnel',
+  '/var/run/ztunnel',
+  'DirectoryOrCreate',
+);
 
 function settingsOf({ spec, namespace, version }: Plane): Record<string, string> {
   const { chained, excludeNamespaces, repair } = spec.sidecarInjector.initCNIConfiguration;
@@ -26,7 +41,9 @@ function settingsOf({ spec, namespace, version }: Plane): Record<string, string>
       { podSelector: { matchLabels: { 'istio.io/dataplane-mode': 'ambient' } } },
       {
         namespaceSelector: { matchLabels: { 'istio.io/dataplane-mode': 'ambient' } },
-        podSelector: { matchExpressions: [{ key: 'istio.io/dataplane-mode', operator: 'NotIn', values: ['none'] }] },
+        podSelector: {
+          matchExpressions: [{ key: 'istio.io/dataplane-mode', operator: 'NotIn', values: ['none'] }],
+        },
       },
     ]),
     CHAINED_CNI_PLUGIN: chained,
@@ -51,7 +68,10 @@ function podSpec(plane: Plane): object {
     { ...onHost('cni-host-procfs', '/host/proc', '/proc', 'Directory'), options: { readOnly: true } },
     onHost('cni-net-dir', '/host/etc/cni/net.d', confDir),
     onHost('cni-socket-dir', '/var/run/istio-cni', '/var/run/istio-cni'),
-    { ...onHost('cni-netns-dir', '/host/var/run/netns', '/var/run/netns', 'DirectoryOrCreate'), options: { mountPropagation: 'HostToContainer' } },
+    {
+      ...onHost('cni-netns-dir', '/host/var/run/netns', '/var/run/netns', 'DirectoryOrCreate'),
+      options: { mountPropagation: 'HostToContainer' },
+    },
     ...only(ambient.enabled, ZTUNNEL_SOCKETS),
   ];
   const container = {
@@ -81,11 +101,20 @@ function podSpec(plane: Plane): object {
       runAsGroup: 0,
       runAsNonRoot: false,
       appArmorProfile: { type: 'Unconfined' },
-      capabilities: { drop: ['ALL'], add: ['NET_ADMIN', 'NET_RAW', 'SYS_PTRACE', 'SYS_ADMIN', 'DAC_OVERRIDE'] },
+      capabilities: {
+        drop: ['ALL'],
+        add: ['NET_ADMIN', 'NET_RAW', 'SYS_PTRACE', 'SYS_ADMIN', 'DAC_OVERRIDE'],
+      },
     },
     volumeMounts: mountsOf(mounted),
   };
-  return { ...nodePlacement(plane), affinity: filled(affinity), serviceAccountName: plane.local('istio-cni'), containers: [container], volumes: volumesOf(mounted) };
+  return {
+    ...nodePlacement(plane),
+    affinity: filled(affinity),
+    serviceAccountName: plane.local('istio-cni'),
+    containers: [container],
+    volumes: volumesOf(mounted),
+  };
 }
 
 /** The node agent that installs Istio's CNI plugin. */
@@ -95,10 +124,17 @@ export function cni(plane: Plane): Manifest[] {
   const data = settingsOf(plane);
   const selector = { ...CNI_LABEL, [REVISION_LABEL]: plane.revision };
   const annotations = { ...scrapedAt(15_014, '/metrics'), 'quintet.dev/settings': fingerprint(data) };
-  const template = { metadata: { labels: { ...selector, ...OUTSIDE_MESH }, annotations }, spec: podSpec(plane) };
+  const template = {
+    metadata: { labels: { ...selector, ...OUTSIDE_MESH }, annotations },
+    spec: podSpec(plane),
+  };
   const agent = [
     rule('', 'pods nodes namespaces', READ),
-    ...only(plane.spec.ambient.enabled, rule('', 'pods/status', 'patch update'), rule('apps', 'daemonsets', 'get')),
+    ...only(
+      plane.spec.ambient.enabled,
+      rule('', 'pods/status', 'patch update'),
+      rule('apps', 'daemonsets', 'get'),
+    ),
   ];
   const repairs = [
     rule('', 'events', 'create patch'),
@@ -109,11 +145,20 @@ export function cni(plane: Plane): Manifest[] {
   return [
     ...account(make, plane.local('istio-cni'), [
       { kind: kinds.ClusterRole, role: plane.wide('istio-cni'), rules: agent },
-      ...only(repair.enabled, { kind: kinds.ClusterRole, role: plane.wide('istio-cni-repair-role'), binding: plane.wide('istio-cni-repair-rolebinding'), rules: repairs }),
+      ...only(repair.enabled, {
+        kind: kinds.ClusterRole,
+        role: plane.wide('istio-cni-repair-role'),
+        binding: plane.wide('istio-cni-repair-rolebinding'),
+        rules: repairs,
+      }),
     ]),
     make(kinds.ConfigMap, plane.local('istio-cni-config'), { data }),
     make(kinds.DaemonSet, plane.local('istio-cni-node'), {
-      spec: { selector: { matchLabels: selector }, updateStrategy: { type: 'RollingUpdate', rollingUpdate: { maxUnavailable: 1 } }, template },
+      spec: {
+        selector: { matchLabels: selector },
+        updateStrategy: { type: 'RollingUpdate', rollingUpdate: { maxUnavailable: 1 } },
+        template,
+      },
     }),
   ];
 }

@@ -37,10 +37,19 @@ const COMPONENTS: Definition[] = [
     name: 'webhooks',
     needs: ['istiod'],
     on: hasIstiod,
-    build: (plane, { claims }) => [injectionWebhook(plane, claims), ...tagWebhooks(plane, claims), ...validationWebhooks(plane, claims)],
+    build: (plane, { claims }) => [
+      injectionWebhook(plane, claims),
+      ...tagWebhooks(plane, claims),
+      ...validationWebhooks(plane, claims),
+    ],
   },
   { name: 'cni', on: (plane, { claims }) => claims.cni === keyOf(plane), build: cni },
-  { name: 'ztunnel', needs: ['cni'], on: (plane, { claims }) => claims.ztunnel === keyOf(plane), build: ztunnel },
+  {
+    name: 'ztunnel',
+    needs: ['cni'],
+    on: (plane, { claims }) => claims.ztunnel === keyOf(plane),
+    build: ztunnel,
+  },
   { name: 'policy', needs: ['crds'], on: hasIstiod, build: meshPolicy },
   { name: 'gateways', build: meshGateways },
   { name: 'ingress', needs: ['crds', 'gateways'], build: ingressRouting },
@@ -70,10 +79,22 @@ export function ignoredFields(plane: Plane, { claims }: Surroundings, objects: M
     only(wanted && holder && holder !== keyOf(plane), `spec.${path} (Istio ${holder} has it)`);
   return [
     ...plane.remarks,
-    ...spec.k8sResourceOverlays.flatMap((overlay, index) => only(!objects.some((object) => selects(overlay, object)), `spec.k8sResourceOverlays[${index}] (selects nothing)`)),
-    ...only(spec.meshExpansion && !frontRole(plane), 'spec.meshExpansion (needs the expansion or ingress gateway)'),
+    ...spec.k8sResourceOverlays.flatMap((overlay, index) =>
+      only(
+        !objects.some((object) => selects(overlay, object)),
+        `spec.k8sResourceOverlays[${index}] (selects nothing)`,
+      ),
+    ),
+    ...only(
+      spec.meshExpansion && !frontRole(plane),
+      'spec.meshExpansion (needs the expansion or ingress gateway)',
+    ),
     ...spec.tags.flatMap((tag, index) => heldElsewhere(`tags[${index}]`, true, claims.tags.get(tag))),
-    ...heldElsewhere('sidecarInjector.enableNamespacesByDefault', spec.sidecarInjector.enableNamespacesByDefault, claims.catchAll),
+    ...heldElsewhere(
+      'sidecarInjector.enableNamespacesByDefault',
+      spec.sidecarInjector.enableNamespacesByDefault,
+      claims.catchAll,
+    ),
     ...heldElsewhere('sidecarInjector.initCNIConfiguration', plane.usesCni, claims.cni),
     ...heldElsewhere('ambient.ztunnel', spec.ambient.enabled, claims.ztunnel),
   ];

@@ -22,7 +22,10 @@ export interface DeclaredGateway {
 }
 
 function isEnabled({ spec }: Plane, role: Role): boolean {
-  return spec.gateways.enabled !== false && (spec.gateways[role].enabled ?? (role === 'meshExpansion' && spec.meshExpansion));
+  return (
+    spec.gateways.enabled !== false &&
+    (spec.gateways[role].enabled ?? (role === 'meshExpansion' && spec.meshExpansion))
+  );
 }
 
 /** The gateway through which other networks come in, whose address is the control plane's. */
@@ -35,7 +38,10 @@ function expansionPorts({ spec }: Plane): ServicePort[] {
   return [
     ...only(spec.meshExpansion || spec.multiMesh, { name: 'tcp-mtls', port: TUNNEL_PORT }),
     ...only(spec.meshExpansion, { name: 'tcp-istiod-grpc-tls', port: XDS_PORT }),
-    ...only(spec.meshExpansion && spec.istiod.exposeWebhookPort, { name: 'tcp-istiodwebhook', port: WEBHOOK_PORT }),
+    ...only(spec.meshExpansion && spec.istiod.exposeWebhookPort, {
+      name: 'tcp-istiodwebhook',
+      port: WEBHOOK_PORT,
+    }),
   ];
 }
 
@@ -43,7 +49,9 @@ export function declaredGateways(plane: Plane): DeclaredGateway[] {
   const roles = (Object.keys(ROLES) as Role[]).filter((role) => isEnabled(plane, role));
   return roles.map((role) => {
     const { enabled: _, createOnly, sds: __, ...settings } = plane.spec.gateways[role];
-    const added = expansionPorts(plane).filter(({ port }) => role === frontRole(plane) && !settings.ports.some((own) => own.port === port));
+    const added = expansionPorts(plane).filter(
+      ({ port }) => role === frontRole(plane) && !settings.ports.some((own) => own.port === port),
+    );
     const spec: GatewaySpec = {
       ...settings,
       type: role === 'egress' ? 'egress' : 'ingress',
@@ -58,5 +66,7 @@ export function declaredGateways(plane: Plane): DeclaredGateway[] {
 }
 
 export function meshGateways(plane: Plane): Manifest[] {
-  return declaredGateways(plane).map(({ role, name, spec }) => maker(plane, ROLES[role])(meshGateway, name, { spec }));
+  return declaredGateways(plane).map(({ role, name, spec }) =>
+    maker(plane, ROLES[role])(meshGateway, name, { spec }),
+  );
 }

@@ -7,7 +7,16 @@ import { REVISION_LABEL, type Plane } from '../plane.ts';
 import { environment, filled, maker, mountsOf, only, volumesOf, type Mounted } from './manifest.ts';
 import { proxyConfig } from './mesh-config.ts';
 import { OUTSIDE_MESH, placement, scaledDeployment, scrapedAt } from './pod.ts';
-import { AGENT_PORT, logFlags, METRICS_PORT, proxyCommand, proxyVariables, proxyVolumes, READY_CHECK, READY_PORT } from './proxy.ts';
+import {
+  AGENT_PORT,
+  logFlags,
+  METRICS_PORT,
+  proxyCommand,
+  proxyVariables,
+  proxyVolumes,
+  READY_CHECK,
+  READY_PORT,
+} from './proxy.ts';
 import { account, READ, rule } from './rbac.ts';
 
 export interface Gateway {
@@ -18,16 +27,27 @@ export interface Gateway {
 
 const ROOT = { runAsUser: 0, runAsGroup: 0, runAsNonRoot: false };
 
-export const serviceTypeOf = ({ serviceType, type }: GatewaySpec): string => serviceType ?? (type === 'egress' ? 'ClusterIP' : 'LoadBalancer');
+export const serviceTypeOf = ({ serviceType, type }: GatewaySpec): string =>
+  serviceType ?? (type === 'egress' ? 'ClusterIP' : 'LoadBalancer');
 
 /** Throws for a gateway that can have no Service. `path` is where its settings are in the resource. */
 export function checkGateway(name: string, spec: GatewaySpec, path = 'spec'): void {
   const key = ({ port, protocol }: ServicePort): string => `${port}/${protocol || 'TCP'}`;
   const balanced = serviceTypeOf(spec) === 'LoadBalancer';
   const faults = [
-    ...only(!/^[a-z]([-a-z\d]{0,61}[a-z\d])?$/.test(name), `metadata.name: the gateway's Service cannot be named ${name}: that takes a letter, then up to 62 letters, digits and dashes`),
-    ...spec.ports.flatMap((port, index) => only(spec.ports.findIndex((other) => key(other) === key(port)) < index, `${path}.ports[${index}]: ${key(port)} is listed twice`)),
-    ...(['loadBalancerSourceRanges', 'loadBalancerClass'] as const).flatMap((field) => only(!balanced && spec[field]?.length, `${path}.${field}: needs serviceType LoadBalancer`)),
+    ...only(
+      !/^[a-z]([-a-z\d]{0,61}[a-z\d])?$/.test(name),
+      `metadata.name: the gateway's Service cannot be named ${name}: that takes a letter, then up to 62 letters, digits and dashes`,
+    ),
+    ...spec.ports.flatMap((port, index) =>
+      only(
+        spec.ports.findIndex((other) => key(other) === key(port)) < index,
+        `${path}.ports[${index}]: ${key(port)} is listed twice`,
+      ),
+    ),
+    ...(['loadBalancerSourceRanges', 'loadBalancerClass'] as const).flatMap((field) =>
+      only(!balanced && spec[field]?.length, `${path}.${field}: needs serviceType LoadBalancer`),
+    ),
   ];
   if (faults.length > 0) throw new InvalidSpec(faults);
 }
@@ -39,7 +59,13 @@ function portsOf({ ports }: GatewaySpec): (ServicePort & { targetPort: number; p
     const protocol = each.protocol || 'TCP';
     // The status port makes two of a single port, which Kubernetes then wants named.
     const name = each.name || `${protocol.toLowerCase()}-${each.port}`;
-    return { ...each, name, protocol, targetPort: each.targetPort || each.port, nodePort: each.nodePort || undefined };
+    return {
+      ...each,
+      name,
+      protocol,
+      targetPort: each.targetPort || each.port,
+      nodePort: each.nodePort || undefined,
+    };
   });
 }
 
@@ -60,16 +86,17 @@ function serviceSpec(spec: GatewaySpec, selector: Labels): object {
 
 function podTemplate(plane: Plane, { name, namespace, spec }: Gateway, selector: Labels): object {
   const config = proxyConfig(plane);
-  const certificates = ['certs', 'ca-certs'].map(
-    (suffix): Mounted => ({
-      name: `${spec.type}gateway-${suffix}`,
-      path: `/etc/istio/${spec.type}gateway-${suffix}`,
-      source: { secret: { secretName: `${name}-${suffix}`, optional: true } },
-      options: { readOnly: true },
-    }),
-  );
+  const certificates = ['certs', 'ca-certs'].map((suffix): Mounted => ({
+    name: `${spec.type}gateway-${suffix}`,
+    path: `/etc/istio/${spec.type}gateway-${suffix}`,
+    source: { secret: { secretName: `${name}-${suffix}`, optional: true } },
+    options: { readOnly: true },
+  }));
   const mounted = [...proxyVolumes(plane, `istio.${name}-service-account`), ...certificates];
-  const listening = portsOf(spec).map(({ targetPort, protocol }) => ({ containerPort: targetPort, protocol }));
+  const listening = portsOf(spec).map(({ targetPort, protocol }) => ({
+    containerPort: targetPort,
+    protocol,
+  }));
   const variables = {
     ...proxyVariables(plane),
     PROXY_CONFIG: JSON.stringify(config),
@@ -84,18 +111,38 @@ function podTemplate(plane: Plane, { name, namespace, spec }: Gateway, selector:
     image: plane.images.proxy,
     imagePullPolicy: plane.spec.imagePullPolicy,
     args: [...proxyCommand(plane, 'router'), ...logFlags(plane).map(({ flag, level }) => flag + level)],
-    ports: [...new Map([...listening, METRICS_PORT].map((port) => [`${port.containerPort}/${port.protocol}`, port])).values()],
-    readinessProbe: { httpGet: READY_CHECK, initialDelaySeconds: 1, periodSeconds: 2, timeoutSeconds: 1, failureThreshold: 30 },
+    ports: [
+      ...new Map(
+        [...listening, METRICS_PORT].map((port) => [`${port.containerPort}/${port.protocol}`, port]),
+      ).values(),
+    ],
+    readinessProbe: {
+      httpGet: READY_CHECK,
+      initialDelaySeconds: 1,
+      periodSeconds: 2,
+      timeoutSeconds: 1,
+      failureThreshold: 30,
+    },
     env: environment(variables, spec.additionalEnvVars),
     resources: spec.resources ?? plane.proxyResources,
-    securityContext: { readOnlyRootFilesystem: true, ...(spec.securityContext ?? (spec.runAsRoot ? ROOT : UNPRIVILEGED)) },
+    securityContext: {
+      readOnlyRootFilesystem: true,
+      ...(spec.securityContext ?? (spec.runAsRoot ? ROOT : UNPRIVILEGED)),
+    },
     volumeMounts: mountsOf(mounted),
   };
-  const canonical = { 'service.istio.io/canonical-name': name, 'service.istio.io/canonical-revision': 'latest' };
+  const canonical = {
+    'service.istio.io/canonical-name': name,
+    'service.istio.io/canonical-revision': 'latest',
+  };
   return {
     metadata: {
       labels: { ...canonical, ...OUTSIDE_MESH, ...selector },
-      annotations: { [REVISION_LABEL]: plane.revision, ...scrapedAt(AGENT_PORT, '/stats/prometheus'), ...spec.podAnnotations },
+      annotations: {
+        [REVISION_LABEL]: plane.revision,
+        ...scrapedAt(AGENT_PORT, '/stats/prometheus'),
+        ...spec.podAnnotations,
+      },
     },
     spec: {
       ...placement(plane, spec),
@@ -112,13 +159,36 @@ function podTemplate(plane: Plane, { name, namespace, spec }: Gateway, selector:
 export function gatewayObjects(plane: Plane, gateway: Gateway): Manifest[] {
   const { name, namespace, spec } = gateway;
   checkGateway(name, spec);
-  const selector = { 'gateway-name': name, 'gateway-type': spec.type, ...spec.labels, [REVISION_LABEL]: plane.revision };
+  const selector = {
+    'gateway-name': name,
+    'gateway-type': spec.type,
+    ...spec.labels,
+    [REVISION_LABEL]: plane.revision,
+  };
   const make = maker(plane, selector, namespace);
   const { minReplicas, maxReplicas: max = 1 } = spec;
   const autoscaler = max > minReplicas ? { name: `${name}-autoscaler`, max } : undefined;
   return [
-    ...account(make, `${name}-service-account`, [{ kind: kinds.Role, role: `${name}-role-sds`, binding: `${name}-role-binding-sds`, rules: [rule('', 'secrets', READ)] }]),
-    make(kinds.Service, name, { spec: serviceSpec(spec, selector) }, { labels: spec.serviceLabels, annotations: filled(spec.serviceAnnotations) }),
-    ...scaledDeployment(plane, make, { name, selector, template: podTemplate(plane, gateway, selector), scale: spec, autoscaler }),
+    ...account(make, `${name}-service-account`, [
+      {
+        kind: kinds.Role,
+        role: `${name}-role-sds`,
+        binding: `${name}-role-binding-sds`,
+        rules: [rule('', 'secrets', READ)],
+      },
+    ]),
+    make(
+      kinds.Service,
+      name,
+      { spec: serviceSpec(spec, selector) },
+      { labels: spec.serviceLabels, annotations: filled(spec.serviceAnnotations) },
+    ),
+    ...scaledDeployment(plane, make, {
+      name,
+      selector,
+      template: podTemplate(plane, gateway, selector),
+      scale: spec,
+      autoscaler,
+    }),
   ];
 }

@@ -15,9 +15,12 @@ const MONITORING_PORT = 15_014;
 const SPIFFE_CONFIG_MAP = 'istio-operator-webhook-cabundle';
 const LABELS = { app: 'istiod', istio: 'pilot' };
 
-export const istiodSelector = ({ revision }: Plane): Record<string, string> => ({ ...LABELS, [REVISION_LABEL]: revision });
+export const istiodSelector = ({ revision }: Plane): Record<string, string> => ({
+  ...LABELS,
+  [REVISION_LABEL]: revision,
+});
 
-function variables(plane: Plane, { remotes }: Surroundings): EnvVar[] {
+function variables(plane: Plane, { remotes, hasNeighbour }: Surroundings): EnvVar[] {
   const { istiod, pilot, ambient, clusterName, sds } = plane.spec;
   const own = {
     REVISION: plane.revision,
@@ -34,8 +37,14 @@ function variables(plane: Plane, { remotes }: Surroundings): EnvVar[] {
     PILOT_ENABLE_ANALYSIS: istiod.enableAnalysis,
     PILOT_ENABLE_GATEWAY_API_DEPLOYMENT_CONTROLLER: deploysGateways(plane),
     EXTERNAL_ISTIOD: istiod.externalIstiod.enabled || remotes.length > 0,
+    // The istiods of a namespace elect one to hand out the root certificate, and it writes only its own ConfigMap.
+    ENABLE_LEADER_ELECTION:
+      hasNeighbour && plane.revisioned && istiod.multiControlPlaneSupport ? false : undefined,
     ISTIO_MULTIROOT_MESH: pilot.spiffe.operatorEndpoints.enabled || undefined,
-    ...(ambient.enabled && { PILOT_ENABLE_AMBIENT: true, CA_TRUSTED_NODE_ACCOUNTS: `${plane.namespace}/ztunnel` }),
+    ...(ambient.enabled && {
+      PILOT_ENABLE_AMBIENT: true,
+      CA_TRUSTED_NODE_ACCOUNTS: `${plane.namespace}/ztunnel`,
+    }),
   };
   return environment(own, pilot.additionalEnvVars);
 }
@@ -48,7 +57,12 @@ function storage(plane: Plane): Mounted[] {
   return [
     identityToken(plane),
     { name: 'local-certs', path: '/var/run/secrets/istio-dns', source: memory },
-    { name: 'cacerts', path: CA_FOLDER, source: istiod.ca.vault.enabled ? memory : { secret }, options: { readOnly: true } },
+    {
+      name: 'cacerts',
+      path: CA_FOLDER,
+      source: istiod.ca.vault.enabled ? memory : { secret },
+      options: { readOnly: true },
+    },
     // istiod would look these two up under names that it derives from the revision.
     { name: 'config-volume', path: '/etc/istio/config', source: files('istio') },
     { name: 'inject', path: '/var/lib/istio/inject', source: files('istio-sidecar-injector') },
@@ -60,19 +74,46 @@ function podTemplate(plane: Plane, around: Surroundings): object {
   const spiffe = pilot.spiffe.operatorEndpoints.enabled;
   const vault = istiod.ca.vault.enabled;
   const mounted = storage(plane);
-  const ports = { 'http-debug': 8080, 'grpc-xds': 15_010, 'tls-xds': XDS_PORT, 'https-webhooks': WEBHOOK_PORT, 'http-monitoring': MONITORING_PORT };
+  const ports = {
+    'http-debug': 8080,
+    'grpc-xds': 15_010,
+    'tls-xds': XDS_PORT,
+    'https-webhooks': WEBHOOK_PORT,
+    'http-monitoring': MONITORING_PORT,
+  };
   const securityContext = { readOnlyRootFilesystem: true, ...(pilot.securityContext ?? UNPRIVILEGED) };
   const container = {
     name: 'discovery',
     image: plane.images.pilot,
     imagePullPolicy,
-    args: ['discovery', `--monitoringAddr=:${MONITORING_PORT}`, `--log_output_level=${logging.level}`, '--domain', proxy.clusterDomain, '--keepaliveMaxServerConnectionAge', '30m', ...pilot.additionalContainerArgs],
+    args: [
+      'discovery',
+      `--monitoringAddr=:${MONITORING_PORT}`,
+      `--log_output_level=${logging.level}`,
+      '--domain',
+      proxy.clusterDomain,
+      '--keepaliveMaxServerConnectionAge',
+      '30m',
+      ...pilot.additionalContainerArgs,
+    ],
     ports: Object.entries(ports).map(([name, containerPort]) => ({ name, containerPort, protocol: 'TCP' })),
-    readinessProbe: { httpGet: { path: '/ready', port: 8080 }, initialDelaySeconds: 1, periodSeconds: 3, timeoutSeconds: 5 },
+    readinessProbe: {
+      httpGet: { path: '/ready', port: 8080 },
+      initialDelaySeconds: 1,
+      periodSeconds: 3,
+      timeoutSeconds: 5,
+    },
     env: variables(plane, around),
     resources: pilot.resources ?? defaultResources ?? { requests: { cpu: '10m' } },
     securityContext,
-    volumeMounts: [...mountsOf(mounted), ...only(spiffe, { name: 'operator-ca', mountPath: '/etc/ssl/certs/istio-operator.pem', subPath: 'cacert.pem' })],
+    volumeMounts: [
+      ...mountsOf(mounted),
+      ...only(spiffe, {
+        name: 'operator-ca',
+        mountPath: '/etc/ssl/certs/istio-operator.pem',
+        subPath: 'cacert.pem',
+      }),
+    ],
   };
   const annotations = {
     ...scrapedAt(MONITORING_PORT),
@@ -89,7 +130,11 @@ function podTemplate(plane: Plane, around: Surroundings): object {
       serviceAccountName: plane.local('istiod-service-account'),
       initContainers: vault ? [{ ...vaultContainer(plane), securityContext }] : undefined,
       containers: [container],
-      volumes: [...volumesOf(mounted), ...only(vault, VAULT_TLS), ...only(spiffe, { name: 'operator-ca', configMap: { name: plane.local(SPIFFE_CONFIG_MAP) } })],
+      volumes: [
+        ...volumesOf(mounted),
+        ...only(vault, VAULT_TLS),
+        ...only(spiffe, { name: 'operator-ca', configMap: { name: plane.local(SPIFFE_CONFIG_MAP) } }),
+      ],
     },
   };
 }
@@ -115,6 +160,11 @@ export function istiod(plane: Plane, around: Surroundings): Manifest[] {
       scale: pilot,
       autoscaler: { name: plane.local('istiod-autoscaler'), max: pilot.maxReplicas ?? ISTIOD_MAX_REPLICAS },
     }),
-    ...only(pilot.spiffe.operatorEndpoints.enabled, make(kinds.ConfigMap, plane.local(SPIFFE_CONFIG_MAP), { data: { 'cacert.pem': around.spiffeCertificate } })),
+    ...only(
+      pilot.spiffe.operatorEndpoints.enabled,
+      make(kinds.ConfigMap, plane.local(SPIFFE_CONFIG_MAP), {
+        data: { 'cacert.pem': around.spiffeCertificate },
+      }),
+    ),
   ];
 }

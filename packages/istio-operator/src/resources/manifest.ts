@@ -31,10 +31,15 @@ export function filled<T extends object>(collection: T | undefined): T | undefin
 }
 
 export const field = (fieldPath: string): Partial<EnvVar> => ({ valueFrom: { fieldRef: { fieldPath } } });
-export const share = (resource: string): Partial<EnvVar> => ({ valueFrom: { resourceFieldRef: { resource, divisor: '1' } } });
+export const share = (resource: string): Partial<EnvVar> => ({
+  valueFrom: { resourceFieldRef: { resource, divisor: '1' } },
+});
 
 /** An environment, without the variables that are undefined. Those of `extra` replace their namesakes. */
-export function environment(variables: Record<string, string | number | boolean | Partial<EnvVar> | undefined>, extra: EnvVar[] = []): EnvVar[] {
+export function environment(
+  variables: Record<string, string | number | boolean | Partial<EnvVar> | undefined>,
+  extra: EnvVar[] = [],
+): EnvVar[] {
   const own = Object.entries(variables).flatMap(([name, value]) =>
     value === undefined ? [] : { name, ...(typeof value === 'object' ? value : { value: String(value) }) },
   );
@@ -50,4 +55,5 @@ export interface Mounted {
 }
 
 export const volumesOf = (all: Mounted[]): object[] => all.map(({ name, source }) => ({ name, ...source }));
-export const mountsOf = (all: Mounted[]): object[] => all.map(({ name, path, options }) => ({ name, mountPath: path, ...options }));
+export const mountsOf = (all: Mounted[]): object[] =>
+  all.map(({ name, path, options }) => ({ name, mountPath: path, ...options }));

@@ -26,7 +26,10 @@ function merged(base: unknown, over: unknown): unknown {
 function tracingOf({ spec, namespace }: Plane): Config | undefined {
   const { enabled, tracer, zipkin, datadog, lightstep, stackdriver, customTags } = spec.tracing;
   const tracers = {
-    zipkin: { zipkin: { address: zipkin.address || `zipkin.${namespace}:9411` }, tlsSettings: zipkin.tlsSettings },
+    zipkin: {
+      zipkin: { address: zipkin.address || `zipkin.${namespace}:9411` },
+      tlsSettings: zipkin.tlsSettings,
+    },
     datadog: { datadog: { address: datadog.address || '$(HOST_IP):8126' } },
     lightstep: { lightstep: { address: lightstep.address, accessToken: lightstep.accessToken } },
     stackdriver: { stackdriver },
@@ -35,7 +38,13 @@ function tracingOf({ spec, namespace }: Plane): Config | undefined {
 }
 
 function envoyService(service: IstioSpec['proxy']['envoyMetricsService']): Config | undefined {
-  const { enabled, host, port, tlsSettings = { mode: 'DISABLE' }, tcpKeepalive: { probes, time, interval } } = service;
+  const {
+    enabled,
+    host,
+    port,
+    tlsSettings = { mode: 'DISABLE' },
+    tcpKeepalive: { probes, time, interval },
+  } = service;
   const tcpKeepalive = { probes, time: seconds(time), interval: seconds(interval) };
   return enabled ? { address: `${host}:${port}`, tlsSettings, tcpKeepalive } : undefined;
 }
@@ -63,7 +72,10 @@ export function proxyConfig(plane: Plane): Config {
 }
 
 function namesTracer(tracing: unknown): boolean {
-  return isRecord(tracing) && ['zipkin', 'lightstep', 'datadog', 'stackdriver', 'openCensusAgent'].some((name) => name in tracing);
+  return (
+    isRecord(tracing) &&
+    ['zipkin', 'lightstep', 'datadog', 'stackdriver', 'openCensusAgent'].some((name) => name in tracing)
+  );
 }
 
 function meshOf(plane: Plane): unknown {
@@ -85,12 +97,17 @@ function meshOf(plane: Plane): unknown {
     dnsRefreshRate: seconds(proxy.dnsRefreshRate),
     protocolDetectionTimeout: seconds(proxy.protocolDetectionTimeout),
     outboundTrafficPolicy: spec.outboundTrafficPolicy,
-    localityLbSetting: localityLB && !spec.meshConfig?.['localityLbSetting'] ? { enabled: localityLB.enabled, distribute, failover: distribute ? undefined : localityLB.failover } : undefined,
+    localityLbSetting:
+      localityLB && !spec.meshConfig?.['localityLbSetting']
+        ? { enabled: localityLB.enabled, distribute, failover: distribute ? undefined : localityLB.failover }
+        : undefined,
     ingressClass: 'istio',
     ingressControllerMode: 'STRICT',
     ingressService: plane.local('istio-ingressgateway'),
     defaultProviders: { metrics: only(mixerlessTelemetry.enabled, 'prometheus') },
-    discoverySelectors: filled(only(spec.watchOneNamespace, { matchLabels: { 'kubernetes.io/metadata.name': namespace } })),
+    discoverySelectors: filled(
+      only(spec.watchOneNamespace, { matchLabels: { 'kubernetes.io/metadata.name': namespace } }),
+    ),
     caCertificates: filled(only(spec.pilot.spiffe.operatorEndpoints.enabled, { spiffeBundleUrl: bundle })),
   };
   return merged(own, { ...spec.meshConfig, defaultConfig: proxyConfig(plane) });
@@ -102,7 +119,10 @@ export function meshNetworks(members: Member[]): Config {
   const networks = sorted(members.map(({ network }) => network)).map((name) => {
     const within = members.filter(({ network }) => network === name);
     const endpoints = sorted(within.map(({ cluster }) => cluster)).map((fromRegistry) => ({ fromRegistry }));
-    const gateways = sorted(within.flatMap(({ addresses }) => addresses)).map((address) => ({ address, port: TUNNEL_PORT }));
+    const gateways = sorted(within.flatMap(({ addresses }) => addresses)).map((address) => ({
+      address,
+      port: TUNNEL_PORT,
+    }));
     return [name, { endpoints, gateways }];
   });
   return { networks: Object.fromEntries(networks) };

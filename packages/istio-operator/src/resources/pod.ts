@@ -9,17 +9,33 @@ export const INJECT_LABEL = 'sidecar.istio.io/inject';
 export const OUTSIDE_MESH = { [INJECT_LABEL]: 'false', 'istio.io/dataplane-mode': 'none' };
 
 export function scrapedAt(port: number, path?: string): Labels {
-  return { 'prometheus.io/scrape': 'true', 'prometheus.io/port': String(port), ...(path && { 'prometheus.io/path': path }) };
+  return {
+    'prometheus.io/scrape': 'true',
+    'prometheus.io/port': String(port),
+    ...(path && { 'prometheus.io/path': path }),
+  };
 }
 
 /** The token with which a pod proves its identity to istiod. */
 export function identityToken({ spec }: Plane): Mounted {
-  const serviceAccountToken = { audience: spec.sds.tokenAudience, expirationSeconds: 43_200, path: 'istio-token' };
-  return { name: 'istio-token', path: '/var/run/secrets/tokens', source: { projected: { sources: [{ serviceAccountToken }] } } };
+  const serviceAccountToken = {
+    audience: spec.sds.tokenAudience,
+    expirationSeconds: 43_200,
+    path: 'istio-token',
+  };
+  return {
+    name: 'istio-token',
+    path: '/var/run/secrets/tokens',
+    source: { projected: { sources: [{ serviceAccountToken }] } },
+  };
 }
 
 export function rootCertificate({ rootConfigMap }: Plane): Mounted {
-  return { name: 'istiod-ca-cert', path: '/var/run/secrets/istio', source: { configMap: { name: rootConfigMap } } };
+  return {
+    name: 'istiod-ca-cert',
+    path: '/var/run/secrets/istio',
+    source: { configMap: { name: rootConfigMap } },
+  };
 }
 
 /** The part of a pod's spec that says where and how it runs. */
@@ -38,7 +54,11 @@ export function placement({ spec }: Plane, { nodeSelector, affinity, tolerations
 export function nodePlacement({ spec }: Plane): object {
   return {
     nodeSelector: { 'kubernetes.io/os': 'linux' },
-    tolerations: [{ effect: 'NoSchedule', operator: 'Exists' }, { key: 'CriticalAddonsOnly', operator: 'Exists' }, { effect: 'NoExecute', operator: 'Exists' }],
+    tolerations: [
+      { effect: 'NoSchedule', operator: 'Exists' },
+      { key: 'CriticalAddonsOnly', operator: 'Exists' },
+      { effect: 'NoExecute', operator: 'Exists' },
+    ],
     priorityClassName: spec.priorityClassName || 'system-node-critical',
     imagePullSecrets: filled(spec.imagePullSecrets),
     terminationGracePeriodSeconds: 30,
@@ -59,19 +79,31 @@ export interface Workload {
 export function scaledDeployment(plane: Plane, make: Make, workload: Workload): Manifest[] {
   const { name, selector, template, scale, autoscaler, budgetSelector = selector } = workload;
   const minReplicas = Math.max(scale.minReplicas, 1);
-  const replicas = autoscaler ? Math.min(Math.max(scale.replicaCount, minReplicas), autoscaler.max) : scale.replicaCount;
+  // Zero is how a gateway with no autoscaler is stopped.
+  const floor = autoscaler || scale.replicaCount > 0 ? minReplicas : 0;
+  const replicas = Math.min(Math.max(scale.replicaCount, floor), autoscaler?.max ?? Infinity);
   const strategy = { type: 'RollingUpdate', rollingUpdate: { maxSurge: 1, maxUnavailable: 0 } };
   const scaling = {
     scaleTargetRef: { apiVersion: 'apps/v1', kind: 'Deployment', name },
     minReplicas,
     maxReplicas: autoscaler?.max,
-    metrics: [{ type: 'Resource', resource: { name: 'cpu', target: { type: 'Utilization', averageUtilization: 80 } } }],
+    metrics: [
+      {
+        type: 'Resource',
+        resource: { name: 'cpu', target: { type: 'Utilization', averageUtilization: 80 } },
+      },
+    ],
   };
   // maxUnavailable, because a minimum of one would block every drain of a single replica.
   const budget = { maxUnavailable: 1, selector: { matchLabels: budgetSelector } };
   return [
-    make(kinds.Deployment, name, { spec: { replicas, strategy, selector: { matchLabels: selector }, template } }),
+    make(kinds.Deployment, name, {
+      spec: { replicas, strategy, selector: { matchLabels: selector }, template },
+    }),
     ...(autoscaler ? [make(kinds.HorizontalPodAutoscaler, autoscaler.name, { spec: scaling })] : []),
-    ...only(plane.spec.defaultPodDisruptionBudget.enabled, make(kinds.PodDisruptionBudget, name, { spec: budget })),
+    ...only(
+      plane.spec.defaultPodDisruptionBudget.enabled,
+      make(kinds.PodDisruptionBudget, name, { spec: budget }),
+    ),
   ];
 }

@@ -21,7 +21,9 @@ export function meshPolicy(plane: Plane): Manifest[] {
   const mode = policy.mtlsMode ?? impliedMode(mtls);
   const make = maker(plane, { app: 'security' });
   return [
-    make(kinds.PeerAuthentication, plane.local('default'), { spec: { mtls: { mode: mode === 'DISABLED' ? 'DISABLE' : mode } } }),
+    make(kinds.PeerAuthentication, plane.local('default'), {
+      spec: { mtls: { mode: mode === 'DISABLED' ? 'DISABLE' : mode } },
+    }),
     ...only(
       mode === 'STRICT' && !autoMtls,
       tlsRule(make, plane.local('default'), '*.local', 'ISTIO_MUTUAL'),

@@ -19,7 +19,11 @@ export function proxyCommand({ spec }: Plane, role: 'sidecar' | 'router'): strin
 export function logFlags({ spec }: Plane): { flag: string; annotation: string; level: string }[] {
   return [
     { flag: '--proxyLogLevel=', annotation: 'logLevel', level: spec.proxy.logLevel },
-    { flag: '--proxyComponentLogLevel=', annotation: 'componentLogLevel', level: spec.proxy.componentLogLevel },
+    {
+      flag: '--proxyComponentLogLevel=',
+      annotation: 'componentLogLevel',
+      level: spec.proxy.componentLogLevel,
+    },
     { flag: '--log_output_level=', annotation: 'agentLogLevel', level: spec.logging.level },
   ];
 }
@@ -48,8 +52,15 @@ export function proxyVariables(plane: Plane): Record<string, string | Partial<En
 /** The volumes of every proxy. `certificates` names the Secret for `mountMtlsCerts`. */
 export function proxyVolumes(plane: Plane, certificates: unknown): Mounted[] {
   const scratch = (name: string, path: string): Mounted => ({ name, path, source: { emptyDir: {} } });
-  const items = ['labels', 'annotations'].map((path) => ({ path, fieldRef: { fieldPath: `metadata.${path}` } }));
-  const mounted = { name: 'istio-certs', path: '/etc/certs', source: { secret: { secretName: certificates, optional: true } } };
+  const items = ['labels', 'annotations'].map((path) => ({
+    path,
+    fieldRef: { fieldPath: `metadata.${path}` },
+  }));
+  const mounted = {
+    name: 'istio-certs',
+    path: '/etc/certs',
+    source: { secret: { secretName: certificates, optional: true } },
+  };
   return [
     scratch('workload-socket', '/var/run/secrets/workload-spiffe-uds'),
     scratch('credential-socket', '/var/run/secrets/credential-uds'),

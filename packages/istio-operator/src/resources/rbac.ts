@@ -63,7 +63,9 @@ export function readerRbac(plane: Plane, remote = false): Manifest[] {
     rule(GATEWAY_API, 'gateways', READ),
     ...only(remote, ...TRUST),
   ];
-  return account(maker(plane, { app: 'istio-reader' }), plane.local('istio-reader-service-account'), [{ kind: kinds.ClusterRole, role: plane.wide('istio-reader'), rules }]);
+  return account(maker(plane, { app: 'istio-reader' }), plane.local('istio-reader-service-account'), [
+    { kind: kinds.ClusterRole, role: plane.wide('istio-reader'), rules },
+  ]);
 }
 
 /** istiod deploys Gateway API gateways only from templates that the user supplies. */
@@ -72,7 +74,8 @@ export function deploysGateways({ spec }: Plane): boolean {
 }
 
 export function istiodRbac(plane: Plane): Manifest[] {
-  const routes = 'backendtlspolicies gatewayclasses gateways grpcroutes httproutes referencegrants tcproutes tlsroutes udproutes listenersets';
+  const routes =
+    'backendtlspolicies gatewayclasses gateways grpcroutes httproutes referencegrants tcproutes tlsroutes udproutes listenersets';
   const wide = [
     ...DISCOVERY,
     ...TRUST,
@@ -87,7 +90,11 @@ export function istiodRbac(plane: Plane): Manifest[] {
     rule('gateway.networking.x-k8s.io', 'xbackendtrafficpolicies/status', 'update patch'),
     rule('inference.networking.k8s.io', 'inferencepools', READ),
     rule('inference.networking.k8s.io', 'inferencepools/status', 'update patch'),
-    ...only(plane.spec.istiod.enableAnalysis, rule(ISTIO, '*/status', 'update patch'), rule('apps', 'deployments', READ)),
+    ...only(
+      plane.spec.istiod.enableAnalysis,
+      rule(ISTIO, '*/status', 'update patch'),
+      rule('apps', 'deployments', READ),
+    ),
     ...only(
       deploysGateways(plane),
       rule('apps', 'deployments', WRITE),
@@ -103,7 +110,17 @@ export function istiodRbac(plane: Plane): Manifest[] {
     rule('coordination.k8s.io', 'leases', 'get create update patch'),
   ];
   return account(maker(plane, { app: 'istiod' }), plane.local('istiod-service-account'), [
-    { kind: kinds.ClusterRole, role: plane.wide('istiod-cluster-role'), binding: plane.wide('istiod-cluster-role-binding'), rules: wide },
-    { kind: kinds.Role, role: plane.local('istiod-role'), binding: plane.local('istiod-role-binding'), rules: own },
+    {
+      kind: kinds.ClusterRole,
+      role: plane.wide('istiod-cluster-role'),
+      binding: plane.wide('istiod-cluster-role-binding'),
+      rules: wide,
+    },
+    {
+      kind: kinds.Role,
+      role: plane.local('istiod-role'),
+      binding: plane.local('istiod-role-binding'),
+      rules: own,
+    },
   ]);
 }

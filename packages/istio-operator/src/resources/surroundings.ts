@@ -15,6 +15,8 @@ export interface Surroundings {
   /** Of the control plane's own gateway. */
   addresses: string[];
   remotes: Member[];
+  /** Whether another control plane is in the same namespace. */
+  hasNeighbour: boolean;
   /** The certificate of the operator's SPIFFE endpoint, in PEM. */
   spiffeCertificate: string;
 }
@@ -22,5 +24,5 @@ export interface Surroundings {
 /** The surroundings of the only control plane in a new cluster. */
 export function alone(plane: Plane): Surroundings {
   const claims = settleClaims([{ key: keyOf(plane), plane }], { tag: () => undefined });
-  return { claims, addresses: [], remotes: [], spiffeCertificate: '' };
+  return { claims, addresses: [], remotes: [], hasNeighbour: false, spiffeCertificate: '' };
 }

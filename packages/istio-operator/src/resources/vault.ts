@@ -37,4 +37,7 @@ export function vaultContainer({ spec }: Plane): object {
 }
 
 /** The volume with the certificate that Vault itself is checked against. */
-export const VAULT_TLS = { name: 'vault-tls', secret: { secretName: 'vault-tls', items: [{ key: 'ca.crt', path: 'ca.crt' }] } };
+export const VAULT_TLS = {
+  name: 'vault-tls',
+  secret: { secretName: 'vault-tls', items: [{ key: 'ca.crt', path: 'ca.crt' }] },
+};

@@ -36,7 +36,11 @@ const BY_DEFAULT: Audience[] = [
 function catchAll({ namespace, settings }: Plane, { defaultInjector }: Claims): Audience {
   const spared = new Set([...SYSTEM_NAMESPACES, namespace, settings.namespace ?? namespace]);
   const pod = defaultInjector ? isNot(INJECT_LABEL, 'true', 'false') : WILLING;
-  return ['auto', [...UNLABELLED, isNot('kubernetes.io/metadata.name', ...spared)], [pod, lacks(REVISION_LABEL)]];
+  return [
+    'auto',
+    [...UNLABELLED, isNot('kubernetes.io/metadata.name', ...spared)],
+    [pod, lacks(REVISION_LABEL)],
+  ];
 }
 
 /** It has no `caBundle`: istiod writes that. */
@@ -45,7 +49,12 @@ function callTo(plane: Plane, path: string): object {
   return { clientConfig: { service }, sideEffects: 'None', admissionReviewVersions: ['v1'] };
 }
 
-function injector(plane: Plane, name: string, audiences: Audience[], { path = '/inject', labels = {} } = {}): Manifest {
+function injector(
+  plane: Plane,
+  name: string,
+  audiences: Audience[],
+  { path = '/inject', labels = {} } = {},
+): Manifest {
   const webhooks = audiences.map(([prefix, namespace, pod]) => ({
     name: `${prefix}.sidecar-injector.istio.io`,
     ...callTo(plane, path),
@@ -55,7 +64,12 @@ function injector(plane: Plane, name: string, audiences: Audience[], { path = '/
     namespaceSelector: { matchExpressions: namespace },
     objectSelector: { matchExpressions: pod },
   }));
-  return maker(plane, { app: 'istio-sidecar-injector' })(kinds.MutatingWebhookConfiguration, name, { webhooks }, { labels });
+  return maker(plane, { app: 'istio-sidecar-injector' })(
+    kinds.MutatingWebhookConfiguration,
+    name,
+    { webhooks },
+    { labels },
+  );
 }
 
 /** The control plane's own injection webhook. No pod matches two of those that these builders make. */
@@ -84,11 +98,15 @@ export function validationWebhooks(plane: Plane, claims: Claims): Manifest[] {
     const webhook = {
       name: 'validation.istio.io',
       ...callTo(plane, '/validate'),
-      rules: [{ operations: ['CREATE', 'UPDATE'], apiGroups: ISTIO_GROUPS, apiVersions: ['*'], resources: ['*'] }],
+      rules: [
+        { operations: ['CREATE', 'UPDATE'], apiGroups: ISTIO_GROUPS, apiVersions: ['*'], resources: ['*'] },
+      ],
       failurePolicy: 'Ignore',
       objectSelector: { matchExpressions: [term] },
     };
-    return maker(plane, { app: 'istiod', istio: 'istiod' })(kinds.ValidatingWebhookConfiguration, name, { webhooks: [webhook] });
+    return maker(plane, { app: 'istiod', istio: 'istiod' })(kinds.ValidatingWebhookConfiguration, name, {
+      webhooks: [webhook],
+    });
   };
   return [
     validator(plane.wide('istiod'), is(REVISION_LABEL, plane.revision)),

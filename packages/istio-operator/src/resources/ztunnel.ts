@@ -14,7 +14,12 @@ export const ZTUNNEL = 'ztunnel';
 export function ztunnel(plane: Plane): Manifest[] {
   const { spec } = plane;
   const selector = { app: ZTUNNEL };
-  const mounted = [identityToken(plane), rootCertificate(plane), ZTUNNEL_SOCKETS, { name: 'tmp', path: '/tmp', source: { emptyDir: {} } }];
+  const mounted = [
+    identityToken(plane),
+    rootCertificate(plane),
+    ZTUNNEL_SOCKETS,
+    { name: 'tmp', path: '/tmp', source: { emptyDir: {} } },
+  ];
   const container = {
     name: 'istio-proxy',
     image: plane.images.ztunnel,
@@ -37,7 +42,9 @@ export function ztunnel(plane: Plane): Manifest[] {
       INSTANCE_IP: field('status.podIP'),
       SERVICE_ACCOUNT: field('spec.serviceAccountName'),
       ZTUNNEL_CPU_LIMIT: share('limits.cpu'),
-      ZTUNNEL_RESOURCE_CPU_REQUEST: MINORS[plane.version.minor].ztunnelReadsCpuRequest ? share('requests.cpu') : undefined,
+      ZTUNNEL_RESOURCE_CPU_REQUEST: MINORS[plane.version.minor].ztunnelReadsCpuRequest
+        ? share('requests.cpu')
+        : undefined,
     }),
     resources: spec.ambient.ztunnel.resources ?? { requests: { cpu: '200m', memory: '512Mi' } },
     securityContext: {
@@ -53,9 +60,19 @@ export function ztunnel(plane: Plane): Manifest[] {
   };
   const template = {
     metadata: { labels: { ...selector, ...OUTSIDE_MESH }, annotations: scrapedAt(AGENT_PORT) },
-    spec: { ...nodePlacement(plane), serviceAccountName: ZTUNNEL, containers: [container], volumes: volumesOf(mounted) },
+    spec: {
+      ...nodePlacement(plane),
+      serviceAccountName: ZTUNNEL,
+      containers: [container],
+      volumes: volumesOf(mounted),
+    },
   };
   const updateStrategy = { type: 'RollingUpdate', rollingUpdate: { maxSurge: 1, maxUnavailable: 0 } };
   const make = maker(plane, selector);
-  return [make(kinds.ServiceAccount, ZTUNNEL), make(kinds.DaemonSet, ZTUNNEL, { spec: { selector: { matchLabels: selector }, updateStrategy, template } })];
+  return [
+    make(kinds.ServiceAccount, ZTUNNEL),
+    make(kinds.DaemonSet, ZTUNNEL, {
+      spec: { selector: { matchLabels: selector }, updateStrategy, template },
+    }),
+  ];
 }

@@ -6,7 +6,12 @@ const REFRESH_SECONDS = 300;
 
 /** The SPIFFE bundle of the certificates under the key `certs` of these Secrets. Throws for a malformed one. */
 export function trustBundle(secrets: Secret[]): object {
-  const certificates = secrets.flatMap(({ data }) => Buffer.from(data?.['certs'] ?? '', 'base64').toString().match(PEM) ?? []);
+  const certificates = secrets.flatMap(
+    ({ data }) =>
+      Buffer.from(data?.['certs'] ?? '', 'base64')
+        .toString()
+        .match(PEM) ?? [],
+  );
   const keys = certificates.map((pem) => {
     const { publicKey, raw } = new X509Certificate(pem);
     return { ...publicKey.export({ format: 'jwk' }), use: 'x509-svid', x5c: [raw.toString('base64')] };

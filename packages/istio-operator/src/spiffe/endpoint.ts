@@ -1,13 +1,20 @@
 import { KeyObject, webcrypto } from 'node:crypto';
 import { isIP } from 'node:net';
 
-import { InvalidSpec, kinds, type Cache, type Client, type Cluster, type Secret } from '@quintet/shared-k8s';
+import {
+  fingerprint,
+  InvalidSpec,
+  kinds,
+  type Cache,
+  type Client,
+  type Cluster,
+  type Secret,
+} from '@quintet/shared-k8s';
 import Fastify from 'fastify';
 import { REVISION_LABEL, type Plane } from '../plane.ts';
 import { SPIFFE_PATH } from '../resources/mesh-config.ts';
 import { trustBundle } from './bundle.ts';
 
-const SECRET = 'istio-operator-spiffe-tls';
 const DOMAIN_LABEL = 'istio.banzaicloud.io/trust-domain';
 const TEN_YEARS_MS = 10 * 365 * 86_400_000;
 
@@ -22,6 +29,8 @@ export interface EndpointOptions {
   onError(error: unknown): void;
 }
 
+/** A new address needs a new certificate. */
+const secretFor = (address: string): string => `istio-operator-spiffe-${fingerprint(address).slice(0, 8)}`;
 const read = ({ data }: Secret, key: string): string => Buffer.from(data?.[key] ?? '', 'base64').toString();
 
 async function selfSigned(host: string): Promise<Record<string, string>> {
@@ -36,7 +45,9 @@ async function selfSigned(host: string): Promise<Record<string, string>> {
     notAfter: new Date(Date.now() + TEN_YEARS_MS),
     signingAlgorithm: algorithm,
     keys,
-    extensions: [new x509.SubjectAlternativeNameExtension([{ type: isIP(host) ? 'ip' : 'dns', value: host }])],
+    extensions: [
+      new x509.SubjectAlternativeNameExtension([{ type: isIP(host) ? 'ip' : 'dns', value: host }]),
+    ],
   });
   const key = KeyObject.from(keys.privateKey).export({ type: 'pkcs8', format: 'pem' });
   return { 'tls.crt': certificate.toString('pem'), 'tls.key': key.toString() };
@@ -53,8 +64,15 @@ export class SpiffeEndpoint {
   constructor(cluster: Cluster, options: EndpointOptions) {
     const namespaces = [options.namespace ?? 'default'];
     this.#options = options;
-    this.#roots = cluster.watch({ kind: kinds.Secret, fieldSelector: 'type=istio.banzaicloud.io/trust-bundle-ca' });
-    this.identity = cluster.watch({ kind: kinds.Secret, namespaces, fieldSelector: `metadata.name=${SECRET}` });
+    this.#roots = cluster.watch({
+      kind: kinds.Secret,
+      fieldSelector: 'type=istio.banzaicloud.io/trust-bundle-ca',
+    });
+    this.identity = cluster.watch({
+      kind: kinds.Secret,
+      namespaces,
+      fieldSelector: `metadata.name=${secretFor(options.address)}`,
+    });
     this.identity.onChange(({ after }) => {
       this.#server = this.#server
         .then(async (old) => {
@@ -68,13 +86,16 @@ export class SpiffeEndpoint {
   /** The certificate that istiod must trust. The first call makes it. */
   async certificate(client: Client): Promise<string> {
     const { namespace, address } = this.#options;
-    if (!namespace) throw new InvalidSpec(['spec.pilot.spiffe.operatorEndpoints.enabled: the operator runs without POD_NAMESPACE']);
+    if (!namespace)
+      throw new InvalidSpec([
+        'spec.pilot.spiffe.operatorEndpoints.enabled: the operator runs without POD_NAMESPACE',
+      ]);
     const secret =
       this.identity.list()[0] ??
       (await client.create(kinds.Secret, {
         apiVersion: 'v1',
         kind: 'Secret',
-        metadata: { name: SECRET, namespace },
+        metadata: { name: secretFor(address), namespace },
         type: 'kubernetes.io/tls',
         stringData: await selfSigned(address.replace(/:\d+$/, '')),
       }));
@@ -84,14 +105,29 @@ export class SpiffeEndpoint {
   async #listen(identity: Secret): Promise<{ close(): PromiseLike<unknown> }> {
     const https = { cert: read(identity, 'tls.crt'), key: read(identity, 'tls.key') };
     const app = Fastify({ https, forceCloseConnections: true });
-    const querystring = { type: 'object', required: ['trustDomain', 'revision'], additionalProperties: { type: 'string', minLength: 1 } };
-    app.get<{ Querystring: { trustDomain: string; revision: string } }>(SPIFFE_PATH, { schema: { querystring } }, ({ query }, reply) => {
-      const plane = this.#options.plane(query.revision);
-      if (!plane?.spec.pilot.spiffe.operatorEndpoints.enabled) return reply.code(404).send('no such revision has this endpoint');
-      const secrets = this.#roots.list().filter(({ metadata: { namespace, labels = {} } }) =>
-        namespace === plane.namespace && labels[DOMAIN_LABEL] === query.trustDomain && (labels[REVISION_LABEL] ?? plane.revision) === plane.revision);
-      return trustBundle(secrets);
-    });
+    const querystring = {
+      type: 'object',
+      required: ['trustDomain', 'revision'],
+      additionalProperties: { type: 'string', minLength: 1 },
+    };
+    app.get<{ Querystring: { trustDomain: string; revision: string } }>(
+      SPIFFE_PATH,
+      { schema: { querystring } },
+      ({ query }, reply) => {
+        const plane = this.#options.plane(query.revision);
+        if (!plane?.spec.pilot.spiffe.operatorEndpoints.enabled)
+          return reply.code(404).send('no such revision has this endpoint');
+        const secrets = this.#roots
+          .list()
+          .filter(
+            ({ metadata: { namespace, labels = {} } }) =>
+              namespace === plane.namespace &&
+              labels[DOMAIN_LABEL] === query.trustDomain &&
+              (labels[REVISION_LABEL] ?? plane.revision) === plane.revision,
+          );
+        return trustBundle(secrets);
+      },
+    );
     await app.listen(this.#options.bind);
     return { close: () => app.close() };
   }

@@ -7,7 +7,9 @@ export const ISTIO_VERSION = '1.30.3';
 async function imageOf(name: string, command: string, program?: string): Promise<Image> {
   const { config, layers } = await busyboxImage();
   const pages = await buildLayer({ write: { '/www/ready': 'ok', '/www/healthz/ready': 'ok' } });
-  const programs = program ? [await buildLayer({ copy: { [`/bin/${program}`]: neighbourBin(program) } })] : [];
+  const programs = program
+    ? [await buildLayer({ copy: { [`/bin/${program}`]: neighbourBin(program) } })]
+    : [];
   return {
     name: `istio/${name}:${ISTIO_VERSION}`,
     config: {

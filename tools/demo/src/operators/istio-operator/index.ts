@@ -15,13 +15,18 @@ async function repair(admin: Admin): Promise<string> {
 
 async function inject(admin: Admin): Promise<string> {
   const run = ['run', 'hello', '--namespace=meshed', '--image=busybox', '--dry-run=server'];
-  const added = await until('istiod to inject a pod', () => admin.kubectl([...run, '--output=jsonpath={.spec.initContainers[*].name}']));
-  if (!added.includes('istio-proxy')) throw new Error(`a pod in the namespace meshed got no sidecar, only ${added}`);
+  const added = await until('istiod to inject a pod', () =>
+    admin.kubectl([...run, '--output=jsonpath={.spec.initContainers[*].name}']),
+  );
+  if (!added.includes('istio-proxy'))
+    throw new Error(`a pod in the namespace meshed got no sidecar, only ${added}`);
   return `istiod added ${added.replace(' ', ' and ')} to a pod in the namespace meshed`;
 }
 
 export default {
-  neighbours: isReal ? 'real istiod' : 'a stand-in for istiod that injects nothing (NEIGHBOUR_BIN gives the real one)',
+  neighbours: isReal
+    ? 'real istiod'
+    : 'a stand-in for istiod that injects nothing (NEIGHBOUR_BIN gives the real one)',
   kinds: [{ apiVersion: 'istio.banzaicloud.io/v1beta1', kind: 'Istio', plural: 'istios', namespaced: true }],
   images: isReal ? realImages : standInImages,
   prove: async ({ admin }) => [await repair(admin), ...(isReal ? [await inject(admin)] : [])],
