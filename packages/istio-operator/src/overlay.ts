@@ -91,18 +91,23 @@ export function selects(
 const identity = ({ apiVersion, kind, metadata }: Partial<Manifest>): string =>
   [apiVersion, kind, metadata?.namespace, metadata?.name].join();
 
+function applyPatch(object: Manifest, patch: Overlay['patches'][number], field: string): Manifest {
+  try {
+    const result = patched(object, stepsOf(patch.path), valueOf(patch)) as Manifest;
+    if (identity(result) !== identity(object)) throw new Error('the kind, name and namespace are fixed');
+    return result;
+  } catch (error) {
+    throw new InvalidSpec([`${field}: on ${object.kind} ${object.metadata.name}: ${messageOf(error)}`]);
+  }
+}
+
 /** A patched copy. Paths are in go-patch's notation. Throws `InvalidSpec`, naming the patch that does not fit. */
 export function applyOverlays(object: Manifest, overlays: Overlay[]): Manifest {
   let result = object;
   for (const [index, overlay] of overlays.entries()) {
-    for (const [position, patch] of selects(overlay, object) ? overlay.patches.entries() : []) {
-      try {
-        result = patched(result, stepsOf(patch.path), valueOf(patch)) as Manifest;
-        if (identity(result) !== identity(object)) throw new Error('the kind, name and namespace are fixed');
-      } catch (error) {
-        const field = `spec.k8sResourceOverlays[${index}].patches[${position}]`;
-        throw new InvalidSpec([`${field}: on ${object.kind} ${object.metadata.name}: ${messageOf(error)}`]);
-      }
+    if (!selects(overlay, object)) continue;
+    for (const [position, patch] of overlay.patches.entries()) {
+      result = applyPatch(result, patch, `spec.k8sResourceOverlays[${index}].patches[${position}]`);
     }
   }
   return result;

@@ -75,6 +75,7 @@ const DIFFERENCES: [RegExp, string][] = [
     /cni-netns-dir|var\/run\/netns/,
     'mounted with or without ambient, as the chart declares the volume either way',
   ],
+  [/\[object\.sidecar-injector.*namespaceSelector/, 'the same two terms in another order'],
   [/rules\[0\].apiGroups/, 'the same groups in another order'],
 ];
 

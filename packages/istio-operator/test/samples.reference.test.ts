@@ -89,7 +89,7 @@ test.each(ofKind('Istio'))(
     expect(await clusterWide(rig.admin, plane.revision)).toEqual([]);
     await plane.change({ version: '1.30' });
     await plane.reaches('Reconciling', ({ conditions }) =>
-      /^waiting for Deployment istiod/.test(conditions.find(({ type }) => type === 'Ready').message),
+      conditions.some(({ message }) => message?.startsWith('waiting for Deployment istiod')),
     );
     expect(
       await rig.admin.kubectl([

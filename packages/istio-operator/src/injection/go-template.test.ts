@@ -1,5 +1,5 @@
 import { parseManifests } from '@quintet/shared-k8s';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { goTemplate } from './go-template.ts';
 

@@ -18,7 +18,7 @@ import type { MeshStatus } from '../api/status.ts';
 import { deadRemoteFields } from '../dead-fields.ts';
 import { changes, injectionLabels, mirroredLabels, type LabelPatch } from '../namespaces.ts';
 import { REVISION_LABEL, type Plane } from '../plane.ts';
-import { declaredGateways, frontRole } from '../resources/declared-gateways.ts';
+import { frontGateway } from '../resources/declared-gateways.ts';
 import { filled, only } from '../resources/manifest.ts';
 import { publishedServices, remoteObjects, remotePlane } from '../resources/remote.ts';
 import { reportAddress } from './gateway.ts';
@@ -140,7 +140,7 @@ export async function reconcileRemote(pass: RemotePass, world: World, links: Lin
     ]);
     await holding.prune([...objects, ...retiring(holding, objects)]);
 
-    const front = declaredGateways(plane).find(({ role }) => role === frontRole(plane));
+    const front = frontGateway(plane);
     if (!front) pass.report.status({ GatewayAddress: undefined });
     const published = objects.some(
       ({ kind, metadata: { labels } }) =>

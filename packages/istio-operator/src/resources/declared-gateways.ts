@@ -65,6 +65,10 @@ export function declaredGateways(plane: Plane): DeclaredGateway[] {
   });
 }
 
+export function frontGateway(plane: Plane): DeclaredGateway | undefined {
+  return declaredGateways(plane).find(({ role }) => role === frontRole(plane));
+}
+
 export function meshGateways(plane: Plane): Manifest[] {
   return declaredGateways(plane).map(({ role, name, spec }) =>
     maker(plane, ROLES[role])(meshGateway, name, { spec }),

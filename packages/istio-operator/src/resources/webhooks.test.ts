@@ -1,5 +1,5 @@
 import { keyOf } from '@quintet/shared-k8s';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { planeWith } from '../../test/planes.ts';
 import { settleClaims } from '../claims.ts';
