@@ -283,4 +283,3 @@ describe('a remote cluster', () => {
     await remote.remove();
   });
 });
-

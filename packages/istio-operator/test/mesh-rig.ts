@@ -9,21 +9,21 @@ export async function meshRig() {
   const rig = await startRig(OPERATOR);
   afterAll(() => rig.stop());
   const { admin } = rig;
-async function planeFor(spec?: object, name?: string) {
-  const plane = await newPlane(admin, spec, name);
-  onTestFinished(async () => void ((await plane.get()) && (await plane.remove())));
-  return plane;
-}
+  async function planeFor(spec?: object, name?: string) {
+    const plane = await newPlane(admin, spec, name);
+    onTestFinished(async () => void ((await plane.get()) && (await plane.remove())));
+    return plane;
+  }
 
-async function running(spec?: object) {
-  const plane = await planeFor(spec);
-  await rollOut(admin, plane.namespace, 'istiod-cp');
-  await plane.reaches('Available', ({ version }) => version);
-  return plane;
-}
+  async function running(spec?: object) {
+    const plane = await planeFor(spec);
+    await rollOut(admin, plane.namespace, 'istiod-cp');
+    await plane.reaches('Available', ({ version }) => version);
+    return plane;
+  }
 
-
-  const labelsOf = async (name: string, cluster = admin) => (await cluster.waitFor(kinds.Namespace, { name })).metadata.labels;
+  const labelsOf = async (name: string, cluster = admin) =>
+    (await cluster.waitFor(kinds.Namespace, { name })).metadata.labels;
   return { rig, admin, client: admin.client, planeFor, running, labelsOf };
 }
 

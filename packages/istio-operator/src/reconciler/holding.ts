@@ -60,7 +60,12 @@ export class Holding {
   readonly #revision: string;
   readonly #remote: boolean;
 
-  constructor(site: Site, client: Client, owner: KubeObject, { revision, remote = false }: { revision: string; remote?: boolean }) {
+  constructor(
+    site: Site,
+    client: Client,
+    owner: KubeObject,
+    { revision, remote = false }: { revision: string; remote?: boolean },
+  ) {
     this.site = site;
     this.client = client;
     this.owner = owner;

@@ -35,20 +35,32 @@ const inTurn = pLimit(1);
 
 /** Decides on the names, and stores that before any child has one. A spec that is refused decides nothing. */
 async function decide(pass: IstioPass, { istios, settings }: World): Promise<Plane> {
-  const read = (): Plane => planeOf(pass.spec, pass.resource.metadata, isRevisioned(pass.resource, istios.list()), settings);
+  const read = (): Plane =>
+    planeOf(pass.spec, pass.resource.metadata, isRevisioned(pass.resource, istios.list()), settings);
   if (pass.resource.status?.revisioned !== undefined) return read();
   return inTurn(async () => {
     const plane = read();
     buildComponents(plane, alone(plane));
-    await pass.saveStatus({ Status: 'Created', ErrorMessage: undefined, revision: plane.revision, revisioned: plane.revisioned });
+    await pass.saveStatus({
+      Status: 'Created',
+      ErrorMessage: undefined,
+      revision: plane.revision,
+      revisioned: plane.revisioned,
+    });
     return plane;
   });
 }
 
-async function observe({ resource, client }: IstioPass, { world, spiffe }: Services, plane: Plane): Promise<Surroundings> {
+async function observe(
+  { resource, client }: IstioPass,
+  { world, spiffe }: Services,
+  plane: Plane,
+): Promise<Surroundings> {
   const { name, namespace } = plane;
   const front = frontGateway(plane);
-  const certificate = plane.spec.pilot.spiffe.operatorEndpoints.enabled ? await spiffe?.certificate(client) : undefined;
+  const certificate = plane.spec.pilot.spiffe.operatorEndpoints.enabled
+    ? await spiffe?.certificate(client)
+    : undefined;
   return {
     claims: world.claims(resource, plane),
     addresses: (front && world.gateways.get({ namespace, name: front.name })?.status?.GatewayAddress) ?? [],
@@ -57,7 +69,9 @@ async function observe({ resource, client }: IstioPass, { world, spiffe }: Servi
       network: (spec as { networkName?: string }).networkName || metadata.name,
       addresses: status?.GatewayAddress ?? [],
     })),
-    hasNeighbour: world.istios.list().some(({ metadata }) => metadata.namespace === namespace && metadata.name !== name),
+    hasNeighbour: world.istios
+      .list()
+      .some(({ metadata }) => metadata.namespace === namespace && metadata.name !== name),
     spiffeCertificate: certificate ?? '',
   };
 }
@@ -77,7 +91,8 @@ export async function reconcileIstio(pass: IstioPass, services: Services): Promi
   reportUsage(pass, world, plane, claims);
   report.status({ GatewayAddress: filled(addresses) });
   const conflict = policyConflict(spec);
-  if (conflict && resource.status?.observedGeneration !== resource.metadata.generation) report.event('Warning', 'MeshWidePolicyConflict', conflict);
+  if (conflict && resource.status?.observedGeneration !== resource.metadata.generation)
+    report.event('Warning', 'MeshWidePolicyConflict', conflict);
 
   const holding = new Holding(world.site, client, resource, { revision });
   const upgrading = resource.status?.version !== version.full;
@@ -93,11 +108,15 @@ export async function reconcileIstio(pass: IstioPass, services: Services): Promi
   }
 
   const front = frontGateway(plane);
-  const borrowed = plane.usesCni && claims.cni !== keyOf(plane) ? world.site.cache(kinds.DaemonSet).list() : [];
+  const borrowed =
+    plane.usesCni && claims.cni !== keyOf(plane) ? world.site.cache(kinds.DaemonSet).list() : [];
   return [
     ...only(!(await crds), "Istio's CRDs"),
     ...awaitedWorkloads(holding, [...objects, ...borrowed]),
     ...only(upgrading && plane.usesCni, 'the node agents to follow istiod'),
-    ...only(front && addresses.length === 0 && serviceTypeOf(front.spec) !== 'NodePort', `the address of MeshGateway ${front?.name}`),
+    ...only(
+      front && addresses.length === 0 && serviceTypeOf(front.spec) !== 'NodePort',
+      `the address of MeshGateway ${front?.name}`,
+    ),
   ];
 }

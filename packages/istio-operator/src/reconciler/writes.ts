@@ -95,9 +95,9 @@ function writeDeployment(
       if (rollout.held) return undefined;
       if (isManagedBy(live, [PREDECESSOR])) await rollout.beforeAdoption?.();
       if (fingerprint(specOf(live)?.selector) !== fingerprint(spec?.selector)) {
- await detach(holding, live);
- return undefined;
-}
+        await detach(holding, live);
+        return undefined;
+      }
       return autoscaled
         ? unchangedSince(
             { ...wanted, spec: { ...spec, replicas: specOf(live)?.replicas || spec?.replicas } },
