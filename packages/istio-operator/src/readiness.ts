@@ -17,3 +17,9 @@ export function isRolledOut(workload: KubeObject | undefined): boolean {
     count('readyReplicas') >= Math.min(spec?.replicas ?? 1, 1)
   );
 }
+
+/** Whether a Deployment is rolled out with all of its pods ready, so that it can carry the load alone. */
+export function isAtFullStrength(deployment: KubeObject | undefined): boolean {
+  const { spec, status } = (deployment ?? {}) as Partial<Workload>;
+  return isRolledOut(deployment) && (status?.['readyReplicas'] ?? 0) >= (spec?.replicas ?? 1);
+}

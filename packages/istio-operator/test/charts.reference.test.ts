@@ -10,7 +10,10 @@ import { childrenOf, pick, planeWith } from './planes.ts';
 function leaves(value: unknown, path = ''): [string, unknown][] {
   if (Array.isArray(value) && value.every(isRecord)) {
     return value.flatMap((item, index) =>
-      leaves(item, `${path}[${item.mountPath ?? item.containerPort ?? item.name ?? index}]`),
+      leaves(
+        item,
+        `${path}[${JSON.stringify(item.mountPath ?? item.containerPort ?? item.name ?? index).replaceAll('"', '')}]`,
+      ),
     );
   }
   if (!isRecord(value)) return [[path, JSON.stringify(value)]];

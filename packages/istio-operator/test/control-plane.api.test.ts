@@ -1,3 +1,4 @@
+import { writeFile } from 'node:fs/promises';
 import { get } from 'node:https';
 import { text } from 'node:stream/consumers';
 import { rootCertificates } from 'node:tls';
@@ -16,6 +17,11 @@ const { rig, admin, client, planeFor, running, labelsOf } = await meshRig();
 const spiffe = `127.0.0.1:${await getPort({ host: '127.0.0.1' })}`;
 const args = [`--spiffe-address=${spiffe}`, `--spiffe-bind-address=${spiffe}`];
 let operator = await rig.start({ args });
+
+async function restart() {
+  await operator.stop();
+  operator = await rig.start({ args });
+}
 
 /** The operator's writes during a task, other than to the status and Events. */
 async function writesDuring(task: () => Promise<unknown>) {
@@ -65,10 +71,6 @@ describe('a control plane', () => {
       defaultPodDisruptionBudget: { enabled: true },
     });
     expect((await client.get(kinds.CustomResourceDefinition, crd.metadata)).metadata.generation).toBe(1);
-    const restart = async () => {
-      await operator.stop();
-      operator = await rig.start({ args });
-    };
     expect(await writesDuring(restart)).toEqual([]);
   });
 
@@ -184,7 +186,7 @@ describe('a control plane', () => {
 
   test('names the field of a bad spec, leaves its children as they are, recovers, and can be deleted meanwhile', async () => {
     const plane = await running({ gateways: { egress: { enabled: true } } });
-    const faults = [
+    const faults: [{ global?: boolean; [field: string]: unknown }, RegExp][] = [
       [{ version: '1.100' }, /^spec.version: "1.100" is not supported; use 1.30 or 1.31/],
       [{ mixer: { enabled: true } }, /^spec.mixer.enabled: /],
       [{ proxy: { dnsRefreshRate: 'often' } }, /^spec.proxy.dnsRefreshRate: /],
@@ -270,8 +272,14 @@ describe('a control plane', () => {
   });
 
   test('shares the node agents with a second one, which takes them over when the first goes', async () => {
-    const first = await planeFor({ ambient: { enabled: true } });
-    await first.child(kinds.DaemonSet, 'ztunnel');
+    const first = await planeFor({
+      ambient: { enabled: true },
+      meshExpansion: true,
+      multiMesh: true,
+      globalDomain: 'global',
+    });
+    await first.reaches('Reconciling');
+    expect(await writesDuring(restart)).toEqual([]);
     const second = await planeFor({ sidecarInjector: { initCNIConfiguration: { enabled: true } } });
     expect(
       (await admin.condition(istio, second, { type: 'IgnoredFields', status: 'True' })).message,
@@ -310,13 +318,29 @@ describe('a control plane', () => {
   });
 });
 
-test('release lets go of a control plane, and the next start adopts it; repairs can be turned off', async () => {
+test('release lets go of a control plane, and the next start adopts it, here with supplied CRDs and no repairs', async () => {
   const plane = await running();
   await operator.stop();
   await execa(bundleOf(OPERATOR), ['release'], { env: { KUBECONFIG: admin.kubeconfig } });
   const released = await plane.get();
   expect([released.status.Status, released.metadata.finalizers]).toEqual(['Unmanaged', undefined]);
-  operator = await rig.start({ args: [...args, '--watch-created-resources-events=false'] });
+  const name = 'envoyfilters.networking.istio.io';
+  const { spec } = await admin.waitFor(kinds.CustomResourceDefinition, { name });
+  const file = `${rig.plane.dir}/crds.json`;
+  await writeFile(
+    file,
+    JSON.stringify(
+      objectOf(
+        kinds.CustomResourceDefinition,
+        { name },
+        { spec: { ...spec, names: { ...spec.names, shortNames: ['ef'] } } },
+      ),
+    ),
+  );
+  operator = await rig.start({
+    args: ['--watch-created-resources-events=false', `--istio-crds-file=${file}`],
+  });
+  await admin.waitFor(kinds.CustomResourceDefinition, { name }, (crd) => crd.spec.names.shortNames);
   await plane.reaches('Available');
   expect((await plane.get()).metadata.finalizers).toEqual(['istio-operator.finializer.banzaicloud.io']);
   expect(

@@ -169,6 +169,26 @@ describe("the Go operator's objects", () => {
     expect(await client.get(kinds.ClusterRole, old.role.metadata)).toBeUndefined();
   });
 
+  test('keep serving a gateway that is pointed at a new revision', async () => {
+    const plane = await running();
+    const id = { namespace: plane.namespace, name: 'edge' };
+    const spec = { type: 'ingress', ports: [{ name: 'http', port: 80 }], istioControlPlane: { name: 'old' } };
+    await leaveAsPredecessor(
+      admin,
+      await client.create(meshGateway, objectOf(meshGateway, id, { spec })),
+      'old.revision',
+    );
+    await client.patch(meshGateway, id, { spec: { istioControlPlane: { name: 'cp' } } });
+    const service = await admin.waitFor(kinds.Service, id, (live) => live.spec.ports.length === 2);
+    expect(service.spec.selector).toEqual({ 'gateway-name': 'edge', 'gateway-type': 'ingress' });
+    await admin.waitFor(kinds.Deployment, id, ({ metadata }) => metadata.finalizers?.includes('orphan'));
+    // Plays the garbage collector, once it has cut the old pods loose.
+    await client.patch(kinds.Deployment, id, { metadata: { finalizers: null } });
+    await admin.waitFor(kinds.Deployment, id, (live) => imageOf(live).endsWith(':1.30.3'));
+    await admin.waitFor(kinds.Service, id, (live) => live.spec.selector['istio.io/rev'] === plane.revision);
+    await handle(admin, meshGateway, id.namespace, id.name).remove();
+  });
+
   test("are removed with an Istio that was never adopted, and Citadel's Secrets go to Citadel", async () => {
     const plane = await planeFor({ version: '1.10.4' });
     await plane.reaches('ReconcileFailed');

@@ -11,7 +11,9 @@ export async function meshRig() {
   const { admin } = rig;
   async function planeFor(spec?: object, name?: string) {
     const plane = await newPlane(admin, spec, name);
-    onTestFinished(async () => void ((await plane.get()) && (await plane.remove())));
+    onTestFinished(async () => {
+      if (await plane.get()) await plane.remove();
+    });
     return plane;
   }
 

@@ -3,7 +3,7 @@ import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { goTemplate } from './go-template.ts';
 
-test('any text stays text: it opens no action, and reads back as it was', () => {
+test('any text stays text: it opens no action, and reads back as it was', async () => {
   const text = fc.oneof(
     fc.string({ unit: 'binary' }),
     fc.string({ unit: fc.constantFrom('{', '}', '"', '\\', '\n', '#', ': ') }),
@@ -14,5 +14,5 @@ test('any text stays text: it opens no action, and reads back as it was', () => 
     expect(template).not.toMatch(/\{\{/);
     expect(parseManifests(Buffer.from(template))).toEqual([document]);
   });
-  fc.assert(property, { seed: 1, numRuns: 300 });
+  await fc.assert(property, { seed: 1, numRuns: 300 });
 });

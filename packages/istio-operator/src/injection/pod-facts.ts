@@ -80,7 +80,7 @@ function variables(plane: Plane): unknown[] {
     ISTIO_META_INTERCEPTION_MODE: '$mode',
   };
   return [
-    ...environment(proxyVariables(plane)),
+    ...environment(proxyVariables(plane), plane.spec.sidecarInjector.injectedContainerAdditionalEnvVars),
     ...Object.entries(perPod).map(([name, code]) => ({ name, value: value(code) })),
     when('$.DeploymentMeta.Name', {
       name: 'ISTIO_META_WORKLOAD_NAME',
@@ -92,7 +92,6 @@ function variables(plane: Plane): unknown[] {
     }),
     when('$.CompliancePolicy', { name: 'COMPLIANCE_POLICY', value: value('$.CompliancePolicy') }),
     metadataVariables,
-    ...plane.spec.sidecarInjector.injectedContainerAdditionalEnvVars,
   ];
 }
 

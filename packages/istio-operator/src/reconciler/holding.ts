@@ -59,6 +59,8 @@ export class Holding {
   readonly owner: KubeObject;
   readonly #revision: string;
   readonly #remote: boolean;
+  /** Objects that the cache hides, as the API server returned them. */
+  readonly #found = new Map<string, Manifest | undefined>();
 
   constructor(
     site: Site,
@@ -73,8 +75,10 @@ export class Holding {
     this.#remote = remote;
   }
 
+  /** The object as far as it is known without a request. */
   cached(object: KubeObject): Manifest | undefined {
-    return this.site.cache(this.site.kindOf(object)).get(object.metadata) as Manifest | undefined;
+    const live = this.site.cache(this.site.kindOf(object)).get(object.metadata) as Manifest | undefined;
+    return live ?? this.#found.get(identify(object));
   }
 
   /** An object with no owner counts if this operator or the Go one made it for the same revision. */
@@ -109,19 +113,15 @@ export class Holding {
     try {
       await this.#write(wanted, cached, writing).catch(async (error: unknown) => {
         // The cache hides what lacks our label, such as the Go operator's objects.
-        const hidden = !cached && hasCode(error, 409) && (await this.read(object));
+        const hidden = !cached && hasCode(error, 409) && (await this.#lookUp(object));
         if (!hidden) throw error;
+        // No watch will tell when it is gone.
+        if (hidden.metadata.deletionTimestamp) throw new StaleView(`${identify(hidden)} is being deleted`);
         await this.#write(wanted, hidden, writing);
       });
     } catch (error) {
       throw error instanceof Failure || error instanceof StaleView ? error : explain(error, object);
     }
-  }
-
-  /** Asks the API server. */
-  async read(object: KubeObject): Promise<Manifest | undefined> {
-    const live = await this.client.get(this.site.kindOf(object), object.metadata);
-    return live && condense(live as Manifest, this.site.cluster.fieldManager);
   }
 
   /** Deletes the resource's objects that are not among `kept`. */
@@ -142,6 +142,12 @@ export class Holding {
         ),
       );
     }
+  }
+
+  async #lookUp(object: KubeObject): Promise<Manifest | undefined> {
+    const live = await this.client.get(this.site.kindOf(object), object.metadata);
+    this.#found.set(identify(object), live && condense(live as Manifest, this.site.cluster.fieldManager));
+    return this.cached(object);
   }
 
   async #write(wanted: Manifest, live: Manifest | undefined, writing: Writing): Promise<void> {

@@ -3,12 +3,13 @@ import {
   fingerprint,
   isManagedBy,
   ownerReference,
+  StaleView,
   type Deployment,
   type KubeObject,
 } from '@quintet/shared-k8s';
 import type { Labels } from '../api/fields.ts';
 import { kinds, type Manifest } from '../api/kinds.ts';
-import { isRolledOut } from '../readiness.ts';
+import { isAtFullStrength, isRolledOut } from '../readiness.ts';
 import { PREDECESSOR, settle, type Holding } from './holding.ts';
 
 export interface Rollout {
@@ -96,7 +97,7 @@ function writeDeployment(
       if (isManagedBy(live, [PREDECESSOR])) await rollout.beforeAdoption?.();
       if (fingerprint(specOf(live)?.selector) !== fingerprint(spec?.selector)) {
         await detach(holding, live);
-        return undefined;
+        throw new StaleView(`Deployment ${live.metadata.name} is being replaced`);
       }
       return autoscaled
         ? unchangedSince(
@@ -112,7 +113,7 @@ function writeDeployment(
 export function retiring(holding: Holding, objects: Manifest[]): KubeObject[] {
   const sets = holding.site.heldBy(holding.owner).filter(({ kind }) => kind === kinds.ReplicaSet.kind);
   const replaced = objects.every(
-    (object) => object.kind !== kinds.Deployment.kind || isRolledOut(holding.cached(object)),
+    (object) => object.kind !== kinds.Deployment.kind || isAtFullStrength(holding.cached(object)),
   );
   return replaced ? sets.filter(controllerOf) : sets;
 }
@@ -125,7 +126,7 @@ function bridged(holding: Holding, service: Manifest, objects: Manifest[]): Mani
   );
   const live = deployment && holding.cached(deployment);
   if (!deployment || !spec.selector) return service;
-  const isOld = (set: KubeObject): boolean => wasOf(set, deployment) && !isRolledOut(live);
+  const isOld = (set: KubeObject): boolean => wasOf(set, deployment) && !isAtFullStrength(live);
   const serving = [
     ...retiring(holding, objects)
       .filter(isOld)
@@ -153,14 +154,19 @@ export async function writeAll(
         each.kind === kinds.HorizontalPodAutoscaler.kind &&
         (each['spec'] as { scaleTargetRef?: { name?: string } }).scaleTargetRef?.name === metadata.name,
     );
-  const writes = objects.map((object) => {
+  const deployments = objects
+    .filter(({ kind }) => kind === kinds.Deployment.kind)
+    .map((object) => writeDeployment(holding, object, scales(object), rollout));
+  const others = objects.map(async (object) => {
     const seize = seized.includes(object.metadata.name);
     switch (object.kind) {
       case kinds.Deployment.kind:
-        return writeDeployment(holding, object, scales(object), rollout);
+        return undefined;
       case kinds.DaemonSet.kind:
         return holding.apply(object, { over: (wanted, live) => (live && rollout.held ? undefined : wanted) });
       case kinds.Service.kind:
+        // Its selector depends on the Deployment that was found.
+        await Promise.allSettled(deployments);
         return holding.apply(bridged(holding, object, objects));
       case kinds.ValidatingWebhookConfiguration.kind:
         return writeValidator(holding, object, seize);
@@ -168,7 +174,7 @@ export async function writeAll(
         return holding.apply(object, { seize });
     }
   });
-  await settle(writes);
+  await settle([...deployments, ...others]);
 }
 
 /** The workloads among `objects` that are not rolled out, in words. */

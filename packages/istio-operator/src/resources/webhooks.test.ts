@@ -25,7 +25,7 @@ function injectors(specs: object[], namespace: object, pod: object): string[] {
     .map(({ clientConfig }) => clientConfig.service.name);
 }
 
-test('no pod matches two webhooks, and one that opts out matches none', () => {
+test('no pod matches two webhooks, and one that opts out matches none', async () => {
   const revision = fc.constantFrom('p0.istio-system', 'p1.istio-system', 'default', 'prod');
   const spec = (global) =>
     fc.record({
@@ -51,7 +51,7 @@ test('no pod matches two webhooks, and one that opts out matches none', () => {
       );
     },
   );
-  fc.assert(property, { seed: 1, numRuns: 500 });
+  await fc.assert(property, { seed: 1, numRuns: 500 });
 });
 
 test("injection by default spares the system's, the mesh's and the operator's namespaces", () => {
