@@ -7,7 +7,7 @@ import { upstream } from './meshes.ts';
 import { childrenOf, pick, planeWith } from './planes.ts';
 
 /** Every value by its path. List items are found by name, mount path or port, where they have one. */
-function leaves(value: unknown, path = ''): [string, unknown][] {
+function leaves(value: unknown, path = ''): [string, string][] {
   if (Array.isArray(value) && value.every(isRecord)) {
     return value.flatMap((item, index) =>
       leaves(

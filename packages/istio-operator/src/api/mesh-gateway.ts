@@ -28,7 +28,7 @@ export const servicePort = z.strictObject({
 export type ServicePort = z.output<typeof servicePort>;
 
 /** What a MeshGateway and the gateways of an Istio have in common. */
-export const gatewaySettings = {
+const gatewaySettings = {
   ...podSettings,
   ...scale,
   labels: labels.describe('Further labels of the pods. They are part of the selector.'),

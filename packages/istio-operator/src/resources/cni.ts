@@ -15,9 +15,9 @@ import {
 import { nodePlacement, OUTSIDE_MESH, scrapedAt } from './pod.ts';
 import { account, READ, rule } from './rbac.ts';
 
-export const CNI_LABEL = { 'k8s-app': 'istio-cni-node' };
+const CNI_LABEL = { 'k8s-app': 'istio-cni-node' };
 
-export function onHost(name: string, path: string, hostPath: string, type?: string): Mounted {
+function onHost(name: string, path: string, hostPath: string, type?: string): Mounted {
   return { name, path, source: { hostPath: { path: hostPath, type } } };
 }
 

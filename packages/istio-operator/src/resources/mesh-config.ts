@@ -129,7 +129,7 @@ export function meshNetworks(members: Member[]): Config {
 }
 
 /** One YAML document, without its leading marker. */
-export const toYaml = (value: unknown): string => printManifests([value as object]).slice('---\n'.length);
+const toYaml = (value: unknown): string => printManifests([value as object]).slice('---\n'.length);
 
 export function meshConfigMap(plane: Plane, { addresses, remotes }: Surroundings): Manifest {
   const own = { cluster: plane.spec.clusterName, network: plane.spec.networkName, addresses };
