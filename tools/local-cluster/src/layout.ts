@@ -3,6 +3,8 @@ export const NODE = { name: 'node', ip: '10.88.0.1', bridge: 'cni0' };
 export const POD_RANGE = '10.88.0.0/16';
 export const SERVICE_RANGE = '10.96.0.0/16';
 export const LOAD_BALANCER_NETWORK = '10.97';
+/** Every name under it resolves to the node, whose port 443 follows the Ingresses. */
+export const INGRESS_DOMAIN = 'cluster.test';
 export const API_PORT = 6443;
 export const REGISTRY_PORT = 5000;
 

@@ -2,7 +2,16 @@ import { mkdir, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { type Daemon, startDaemon, toFlags } from '@quintet/control-plane';
 import { stringify } from 'yaml';
-import { INNER_KUBECONFIG, LOGS, NODE, POD_RANGE, REGISTRY_PORT, type Settings, STATE } from '../layout.ts';
+import {
+  INGRESS_DOMAIN,
+  INNER_KUBECONFIG,
+  LOGS,
+  NODE,
+  POD_RANGE,
+  REGISTRY_PORT,
+  type Settings,
+  STATE,
+} from '../layout.ts';
 
 const QPS = { 'kube-api-qps': 500, 'kube-api-burst': 1000 };
 
@@ -70,6 +79,14 @@ const kubelet = {
 
 // The ttl covers negative answers too.
 const corefile = `
+${INGRESS_DOMAIN} {
+  template IN A {
+    answer "{{ .Name }} 60 IN A ${NODE.ip}"
+  }
+  template ANY ANY {
+    rcode NOERROR
+  }
+}
 . {
   errors
   kubernetes cluster.local in-addr.arpa {

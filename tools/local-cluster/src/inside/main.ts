@@ -20,6 +20,7 @@ import { serveRelay } from '../relay.ts';
 import { startComponents, startRuntime } from './components.ts';
 import { assignLoadBalancers } from './load-balancers.ts';
 import { prepareMachine } from './machine.ts';
+import { passTlsThrough } from './passthrough.ts';
 import { provisionVolumes } from './volumes.ts';
 
 async function start(settings: Settings): Promise<Daemon[]> {
@@ -54,6 +55,7 @@ async function start(settings: Settings): Promise<Daemon[]> {
   const daemons = [...runtime, ...(await startComponents(plane.dir))];
   const cluster = new Cluster(fromFiles(INNER_KUBECONFIG));
   assignLoadBalancers(cluster);
+  passTlsThrough(cluster);
   await provisionVolumes(cluster);
   await waitUntil(() => checkReady(cluster), daemons);
   return daemons;

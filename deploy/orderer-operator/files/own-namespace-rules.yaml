@@ -1,0 +1,4 @@
+- apiGroups: [""]
+  resources: [configmaps]
+  resourceNames: [operator-config]
+  verbs: [list, watch]

@@ -1,0 +1,30 @@
+image:
+  repository: quintet/orderer-operator
+  # Default: the chart's appVersion.
+  tag: ''
+  pullPolicy: IfNotPresent
+imagePullSecrets: []
+
+# One replica leads; any other is a warm standby.
+replicas: 1
+
+# Namespaces to watch, and the only ones the operator gets rights in. Empty means all.
+watchNamespaces: []
+
+# Further flags, such as --log-level=debug. See `orderer-operator --help`.
+args: []
+# Such as CLUSTERTYPE, OPERATOR_LABEL_PREFIX or IBPOPERATOR_RESTART_WAITTIME.
+env: []
+
+crds:
+  # Turn off for a second release in the same cluster, such as another shard.
+  install: true
+
+resources:
+  requests: { cpu: 50m, memory: 128Mi }
+  limits: { memory: 512Mi }
+
+podAnnotations: {}
+nodeSelector: {}
+tolerations: []
+affinity: {}

@@ -1,0 +1,139 @@
+import { createPrivateKey, createPublicKey, X509Certificate, type KeyObject } from 'node:crypto';
+import { Fault } from '../api/fault.ts';
+
+/** A certificate with what belongs to it, all in PEM. */
+export interface Identity {
+  cert: string;
+  /** Absent where the key is in an HSM. */
+  key?: string;
+  roots: string[];
+  /** The issuer of `cert` first. */
+  intermediates: string[];
+}
+
+export const toBase64 = (data: string | Uint8Array): string => Buffer.from(data).toString('base64');
+export const fromBase64 = (data: string): string => Buffer.from(data, 'base64').toString();
+
+/** Decodes a field of the spec. The fault names the field and never quotes it. */
+export function decodeField(field: string, value: string): Buffer {
+  if (!/^[\w+/-]+=*$/.test(value.replaceAll(/\s/g, '')))
+    throw new Fault('InvalidCrypto', `${field}: not base64`);
+  return Buffer.from(value, 'base64');
+}
+
+/** Each certificate of a PEM text. Throws code 21, naming `origin`, unless there is at least one and all parse. */
+export function certificatesIn(origin: string, pem: string): [X509Certificate, ...X509Certificate[]] {
+  try {
+    const [first = '', ...rest] =
+      pem.match(/-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g) ?? [];
+    return [new X509Certificate(first), ...rest.map((block) => new X509Certificate(block))];
+  } catch {
+    throw new Fault('InvalidCrypto', `${origin}: not a PEM certificate`);
+  }
+}
+
+/** Throws code 21, naming `origin`. */
+export function privateKeyIn(origin: string, pem: string): KeyObject {
+  try {
+    return createPrivateKey(pem);
+  } catch {
+    throw new Fault('InvalidCrypto', `${origin}: not an unencrypted PEM private key`);
+  }
+}
+
+export const pemOf = (key: KeyObject): string => key.export({ type: 'pkcs8', format: 'pem' }).toString();
+
+/** False also where either does not parse. */
+export function isPair(cert: string, key: string): boolean {
+  try {
+    return new X509Certificate(cert).publicKey.equals(createPublicKey(key));
+  } catch {
+    return false;
+  }
+}
+
+export const isIssuedBy = (cert: X509Certificate, issuer: X509Certificate): boolean =>
+  issuer.ca && cert.checkIssued(issuer) && cert.verify(issuer.publicKey);
+
+/** The intermediates from `cert` up to one of `roots`, issuer first. Undefined if there is no such path. */
+export function pathToRoot(
+  cert: X509Certificate,
+  roots: X509Certificate[],
+  intermediates: X509Certificate[],
+): X509Certificate[] | undefined {
+  if (roots.some((root) => isIssuedBy(cert, root))) return [];
+  const issuer = intermediates.find((candidate) => isIssuedBy(cert, candidate));
+  const rest =
+    issuer &&
+    pathToRoot(
+      issuer,
+      roots,
+      intermediates.filter((other) => other !== issuer),
+    );
+  return issuer && rest && [issuer, ...rest];
+}
+
+/** Checks the parts against each other and puts each certificate in a file of its own, as an MSP needs. */
+export function assemble(
+  origin: string,
+  parts: {
+    cert: X509Certificate;
+    key?: KeyObject;
+    roots: X509Certificate[];
+    intermediates: X509Certificate[];
+  },
+): Identity {
+  const { cert, key, roots, intermediates } = parts;
+  const path = pathToRoot(cert, roots, intermediates);
+  if (key && !cert.checkPrivateKey(key))
+    throw new Fault('InvalidCrypto', `${origin}: the key does not match the certificate`);
+  if ([...roots, ...intermediates].some(({ ca }) => !ca))
+    throw new Fault('InvalidCrypto', `${origin}: a certificate of the chain is not that of a CA`);
+  if (!path)
+    throw new Fault('InvalidCrypto', `${origin}: the certificate does not chain to a CA certificate`);
+  const files = (certs: X509Certificate[]): string[] => [...new Set(certs.map(String))];
+  return {
+    cert: String(cert),
+    key: key && pemOf(key),
+    roots: files(roots),
+    intermediates: files([...path, ...intermediates]),
+  };
+}
+
+/** The values of one attribute of a certificate's subject, such as `OU`. */
+export function subjectOf(cert: string, attribute: string): string[] {
+  return [new X509Certificate(cert).toLegacyObject().subject[attribute as 'OU'] ?? []].flat();
+}
+
+export function validityOf(cert: string): { from: number; to: number } {
+  const { validFromDate, validToDate } = new X509Certificate(cert);
+  return { from: validFromDate.getTime(), to: validToDate.getTime() };
+}
+
+export const publicKeyOf = (cert: string): string =>
+  toBase64(new X509Certificate(cert).publicKey.export({ type: 'spki', format: 'der' }));
+
+export const hasName = (cert: string, host: string): boolean => {
+  const parsed = new X509Certificate(cert);
+  return Boolean(
+    /^[\d.]+$|:/.test(host) ? parsed.checkIP(host) : parsed.checkHost(host, { subject: 'never' }),
+  );
+};
+
+/** Throws code 21 unless an orderer's MSP would accept this signing certificate. */
+export function checkRole(cert: string, admins: string[], disableNodeOu: boolean | undefined): void {
+  if (disableNodeOu && admins.length === 0)
+    throw new Fault('InvalidCrypto', 'spec.disablenodeou: needs a certificate in admincerts');
+  if (!disableNodeOu && !subjectOf(cert, 'OU').includes('orderer'))
+    throw new Fault(
+      'InvalidCrypto',
+      'the ecert lacks the OU "orderer": register the identity with type orderer',
+    );
+}
+
+/** Whether the CA certificates of a stored identity vouch for `cert`. */
+export function isChainedTo(cert: string, { roots = [], intermediates = [] }: Partial<Identity>): boolean {
+  const parse = (files: string[]): X509Certificate[] =>
+    files.flatMap((pem) => certificatesIn('a CA Secret', pem));
+  return pathToRoot(new X509Certificate(cert), parse(roots), parse(intermediates)) !== undefined;
+}

@@ -1,0 +1,78 @@
+import { randomBytes, randomUUID } from 'node:crypto';
+import { connect } from 'node:http2';
+import { buffer } from 'node:stream/consumers';
+import { signLowS } from '../src/fabric-ca/signing.ts';
+import { message } from '../src/fabric/protobuf.ts';
+import { fromBase64 } from '../src/pki/identity.ts';
+import type { Pair } from './pki.ts';
+
+const [MESSAGE, CONFIG_UPDATE, SEEK] = [0, 2, 5];
+const SUCCESS = Buffer.from([8, 200, 1]);
+
+export interface Profile {
+  endpoints: { api: string; admin: string };
+  tls: { signcerts: string; cacerts: string[] };
+  component: { signcerts: string; cacerts: string[] };
+}
+
+/** A Fabric client of one channel. It reaches each node by its public host, through the ingress at `port`. */
+export function fabricClient(port: number, signer: Pair, channel: string) {
+  const signatureHeader = () =>
+    message({ 1: message({ 1: 'OrdererMSP', 2: signer.cert }), 2: randomBytes(24) });
+
+  async function call(node: Profile, method: string, type: number, data: Uint8Array): Promise<Buffer> {
+    const header = message({
+      1: type,
+      3: message({ 1: Math.floor(Date.now() / 1000) }),
+      4: channel,
+      5: randomUUID(),
+    });
+    const payload = message({ 1: message({ 1: header, 2: signatureHeader() }), 2: data });
+    const envelope = message({ 1: payload, 2: signLowS(signer.key, payload) });
+    const prefix = Buffer.alloc(5);
+    prefix.writeUInt32BE(envelope.length, 1);
+    const session = connect(`https://127.0.0.1:${port}`, {
+      servername: new URL(node.endpoints.api).hostname,
+      ca: node.tls.cacerts.map(fromBase64),
+    });
+    session.on('error', () => {});
+    const stream = session.request(
+      {
+        ':method': 'POST',
+        ':path': `/orderer.AtomicBroadcast/${method}`,
+        'content-type': 'application/grpc',
+        te: 'trailers',
+      },
+      { signal: AbortSignal.timeout(10_000) },
+    );
+    const reply = await buffer(stream.end(Buffer.concat([prefix, envelope]))).finally(() =>
+      session.destroy(),
+    );
+    if (!reply.subarray(-3).equals(SUCCESS))
+      throw new Error(`${method} at ${node.endpoints.api}: ${reply.subarray(-200).toString()}`);
+    return reply;
+  }
+
+  const [newest, oldest] = [message({ 1: message({}) }), message({ 2: message({}) })];
+  const blocks = (node: Profile, from: Uint8Array) =>
+    call(node, 'Deliver', SEEK, message({ 1: from, 2: newest }));
+  return {
+    /** The node's whole ledger, as bytes. */
+    ledger: (node: Profile) => blocks(node, oldest),
+    /** Submits a transaction, and returns its text once the node has it in a block. Fabric promises nothing before that. */
+    async order(node: Profile): Promise<string> {
+      const text = randomUUID();
+      await call(node, 'Broadcast', MESSAGE, Buffer.from(text));
+      for (let tries = 0; tries < 30; tries++) if ((await blocks(node, newest)).includes(text)) return text;
+      throw new Error(`${node.endpoints.api} has not ordered the transaction`);
+    },
+    async update(node: Profile, configUpdate: Uint8Array): Promise<void> {
+      const header = signatureHeader();
+      const signature = message({
+        1: header,
+        2: signLowS(signer.key, Buffer.concat([header, configUpdate])),
+      });
+      await call(node, 'Broadcast', CONFIG_UPDATE, message({ 1: configUpdate, 2: signature }));
+    },
+  };
+}

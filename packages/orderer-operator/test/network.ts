@@ -1,0 +1,69 @@
+import { conditionOf, kinds } from '@quintet/shared-k8s';
+import { until, type Admin } from '@quintet/test-kit';
+import { ibpOrderer } from '../src/api/ibp-orderer.ts';
+import { fromBase64 } from '../src/pki/identity.ts';
+
+export const BASE = {
+  license: { accept: true },
+  version: '2.5.16',
+  domain: 'cluster.test',
+  mspID: 'OrdererMSP',
+  orgName: 'OrdererOrg',
+  ordererType: 'etcdraft',
+  useChannelLess: true,
+};
+
+/** One namespace's orderers, as their user sees them. */
+export function networkIn(admin: Admin, namespace: string, waitMs?: number) {
+  const { client } = admin;
+  const at = (name: string) => ({ namespace, name });
+  const data = async (kind, name: string, key: string) => {
+    const object = await admin.waitFor(kind, at(name), undefined, waitMs);
+    return fromBase64((object.binaryData ?? object.data)[key] ?? '');
+  };
+  const waitFor = (name: string, check) =>
+    admin.waitFor(
+      ibpOrderer,
+      at(name),
+      (each) => each.status?.observedGeneration === each.metadata.generation && check(each),
+      waitMs,
+    );
+  return {
+    namespace,
+    at,
+    waitFor,
+    kubectl: (args: string[], input?: string) => admin.kubectl(['-n', namespace, ...args], input),
+    create: (name: string, spec: object, labels?: Record<string, string>) =>
+      client.create(ibpOrderer, {
+        apiVersion: ibpOrderer.apiVersion,
+        kind: ibpOrderer.kind,
+        metadata: { ...at(name), labels },
+        spec: { ...BASE, ...spec },
+      }),
+    edit: (name: string, spec: object) => client.patch(ibpOrderer, at(name), { spec }),
+    get: (name: string, kind = ibpOrderer) => client.get(kind, at(name)),
+    remove: async (name: string, kind = ibpOrderer) => client.delete(kind, await client.get(kind, at(name))),
+    ready: (name: string) => waitFor(name, (each) => conditionOf(each, 'Ready')?.status === 'True'),
+    state: async (name: string, type: string) =>
+      (await waitFor(name, ({ status }) => status.type === type)).status,
+    condition: (name: string, wanted) => admin.condition(ibpOrderer, at(name), wanted, waitMs),
+    until: (what: string, check) => until(what, check, waitMs),
+    cert: (node: string, use = 'tls') => data(kinds.Secret, `${use}-${node}-signcert`, 'cert.pem'),
+    key: (node: string, use = 'tls') => data(kinds.Secret, `${use}-${node}-keystore`, 'key.pem'),
+    file: (name: string, key: string) => data(kinds.ConfigMap, name, key),
+    profile: async (node: string) =>
+      JSON.parse(await data(kinds.ConfigMap, `${node}-connection-profile`, 'profile.json')),
+    pods: () => client.list(kinds.Pod, { namespace, labelSelector: 'orderingservice' }),
+    /** The reasons of a node's logged restarts. */
+    async restarts(node: string): Promise<string[]> {
+      const stored = (await client.get(kinds.ConfigMap, at('orderer-restart-config')))?.binaryData[
+        'restart-config.yaml'
+      ];
+      const log = stored && JSON.parse(fromBase64(stored)).Log[node];
+      return (log ?? []).map(({ Reason, Status }) => `${Reason} ${Status}`);
+    },
+  };
+}
+
+export const nodesOf = (parent: string, count: number) =>
+  Array.from({ length: count }, (_item, index) => `${parent}node${index + 1}`);
