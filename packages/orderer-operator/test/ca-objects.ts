@@ -51,7 +51,7 @@ export function caObjects(
 
 /**
  * The real Fabric CA, serving `ca`, `tlsca` and, given its chain, the intermediate `ica`. It knows `admin`, `once` (a single
- * enrollment) and `orderer1` to `orderer5`, each with the password `<id>pw`. Its profiles date a certificate back 5 minutes.
+ * enrollment) and `orderer1` to `orderer5`, each with the password `<id>pw`.
  */
 export function fabricCaObjects(host: string, tls: Pair, intermediate?: [Pair, Pair]): KubeObject[] {
   const identity = (name: string, type: string, maxenrollments = -1): object => ({
@@ -73,7 +73,7 @@ export function fabricCaObjects(host: string, tls: Pair, intermediate?: [Pair, P
       csr: { cn: name, keyrequest: { algo: 'ecdsa', size: 256 }, ca: { expiry: '87600h' } },
       db: { type: 'sqlite3', datasource: `/home/${name}.db` },
       registry: { maxenrollments: -1, identities },
-      signing: { default: profile('8760h'), profiles: { short: profile('8m'), shortest: profile('6m30s') } },
+      signing: { default: profile('8760h'), profiles: { short: profile('3m'), shortest: profile('90s') } },
       ...own,
     });
   const others = ['tlsca', ...(intermediate ? ['ica'] : [])];

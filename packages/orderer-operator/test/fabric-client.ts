@@ -10,7 +10,7 @@ const [MESSAGE, CONFIG_UPDATE, SEEK] = [0, 2, 5];
 const SUCCESS = Buffer.from([8, 200, 1]);
 
 export interface Profile {
-  endpoints: { api: string; admin: string };
+  endpoints: { api: string; admin: string; operations: string };
   tls: { signcerts: string; cacerts: string[] };
   component: { signcerts: string; cacerts: string[] };
 }

@@ -1,11 +1,14 @@
 import { debianPackages } from '@quintet/debian';
-import { buildLayer, busyboxImage, type Image, type LayerContents } from '@quintet/images';
+import { rolldown } from 'rolldown';
+import { buildLayer, busyboxImage, operatorImage, type Image, type LayerContents } from '@quintet/images';
 import { neighbourBin } from '@quintet/test-kit';
 
 /** Busybox with the C library and `contents`, running `command`. */
-export async function packed(name: string, command: string[], contents: LayerContents): Promise<Image> {
+async function packed(name: string, command: string[], contents: LayerContents): Promise<Image> {
   const base = await busyboxImage();
-  const libc = await buildLayer({ copy: { '/': await debianPackages(['libc6']) } });
+  const root = await debianPackages(['libc6']);
+  // Not the whole root: its /bin is a link, where busybox has a folder.
+  const libc = await buildLayer({ copy: { '/lib': `${root}/lib`, '/lib64': `${root}/lib64` } });
   return {
     name,
     config: { ...base.config, Cmd: command },
@@ -35,4 +38,17 @@ export async function helperImages(): Promise<Image[]> {
     { ...busybox, name: 'ubi8/ubi-minimal:latest' },
     { ...busybox, name: 'hyperledger-labs/grpc-web:latest', config: { ...busybox.config, Cmd: listen } },
   ];
+}
+
+/** `stand-in-main.ts` on the operator image's Node, under the name of a Fabric image. */
+export async function standInImage(name: string): Promise<Image> {
+  const bundle = await rolldown({ input: `${import.meta.dirname}/stand-in-main.ts`, platform: 'node' });
+  const { output } = await bundle.generate({ codeSplitting: false, minify: true });
+  const { config, layers } = await operatorImage('orderer-operator');
+  const program = await buildLayer({ write: { '/app/stand-in.mjs': output[0].code } });
+  return {
+    name,
+    config: { Env: config.Env, Cmd: ['node', '/app/stand-in.mjs'] },
+    layers: [...layers, program],
+  };
 }

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { operatorImage, type Image } from '@quintet/images';
+import { operatorImage } from '@quintet/images';
 import { INGRESS_DOMAIN, NODE, startCluster } from '@quintet/local-cluster';
 import { kinds } from '@quintet/shared-k8s';
 import { Admin, installChart, OPERATOR_NAMESPACE } from '@quintet/test-kit';
@@ -17,7 +17,7 @@ import { newAuthority, newPair } from './pki.ts';
 const OPERATOR = 'orderer-operator';
 const WAIT_MS = 330_000;
 export const CHANNEL = 'main';
-const SMALL = { requests: { cpu: '1m', memory: '1M' } };
+const SMALL = { requests: { cpu: '1m', memory: '1M', 'ephemeral-storage': 0 } };
 /** Small enough for many nodes to share the one machine. */
 export const resources = { init: SMALL, orderer: SMALL, proxy: SMALL };
 export const QUICK = { resources, pod: { readiness: { initialDelaySeconds: 0, periodSeconds: 2 } } };
@@ -27,14 +27,14 @@ const isReady = ({ metadata, status }) =>
   status?.conditions?.some(({ type, status: value }) => type === 'Ready' && value === 'True');
 
 /** The one-node cluster with real Fabric images, and the operator installed from its chart. */
-export async function liveRig(more: Image[] = []) {
+export async function liveRig() {
   const images = await Promise.all([
     operatorImage(OPERATOR),
     caImage(),
     ordererImage('2.5.16'),
     ordererImage('3.1.5'),
   ]);
-  const cluster = await startCluster({ images: [...images, ...(await helperImages()), ...more] });
+  const cluster = await startCluster({ images: [...images, ...(await helperImages())] });
   const admin = new Admin(cluster.kubeconfig);
   afterAll(async () => {
     await admin.close();

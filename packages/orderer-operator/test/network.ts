@@ -55,7 +55,7 @@ export function networkIn(admin: Admin, namespace: string, waitMs?: number) {
       JSON.parse(await data(kinds.ConfigMap, `${node}-connection-profile`, 'profile.json')),
     pods: () => client.list(kinds.Pod, { namespace, labelSelector: 'orderingservice' }),
     /** The reasons of a node's logged restarts. */
-    async restarts(node: string): Promise<string[]> {
+    restarts: async (node: string): Promise<string[]> => {
       const stored = (await client.get(kinds.ConfigMap, at('orderer-restart-config')))?.binaryData[
         'restart-config.yaml'
       ];

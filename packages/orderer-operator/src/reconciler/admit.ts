@@ -114,7 +114,8 @@ async function accept(found: Found): Promise<Context> {
   checkImage(node.images, spec.version);
   const sources = readSources(spec, await lookupFor(pass, spec), { hsm: usesHsm(spec) });
   const admins = [...sources.ecert.admins, ...shelf.admins()];
-  const ecert = sources.ecert.supplied?.cert;
+  const isToggled = recorded && !spec.disablenodeou !== !recorded.disablenodeou;
+  const ecert = sources.ecert.supplied?.cert ?? (isToggled && shelf.identity('ecert').cert);
   if (ecert && (running || !deployment)) checkRole(ecert, admins, spec.disablenodeou);
   if (version) await checkAgainstRunning(found, version, shelf);
   else if (!recorded && !resource.status?.versions) await refuseNamesakes(pass);

@@ -25,7 +25,10 @@ export async function askNode(
   if (!host || !isWhole(tls, false)) return undefined;
   return pass
     .outside(() => surveyNode(host, tls, withConsensus))
-    .catch((error: unknown) => void pass.log.debug({ node: name }, `no survey: ${messageOf(error)}`));
+    .catch((error: unknown) => {
+      pass.log.debug({ node: name }, `no survey: ${messageOf(error)}`);
+      return undefined;
+    });
 }
 
 export function askSiblings(pass: OrdererPass, restarts: Restarts): Promise<Sibling[]> {

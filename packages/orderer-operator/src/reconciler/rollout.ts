@@ -1,16 +1,7 @@
-import {
-  conditionOf,
-  hasDrifted,
-  kinds,
-  timestamp,
-  type Deployment,
-  type KubeObject,
-} from '@quintet/shared-k8s';
-import { changesTemplate, INPUTS, inputsOf, reasonsBetween, type Inputs } from '../inputs.ts';
+import { conditionOf, timestamp, type Deployment, type KubeObject } from '@quintet/shared-k8s';
+import { changesTemplate, reasonsBetween, type Inputs } from '../inputs.ts';
 import { validityOf } from '../pki/identity.ts';
 import type { Material } from '../resources/blueprint.ts';
-import { configConfigMap, envConfigMap } from '../resources/config-maps.ts';
-import { deploymentOf, RESTARTED_AT, templateOf } from '../resources/deployment.ts';
 import {
   earliestRepeat,
   enqueue,
@@ -25,10 +16,10 @@ import {
 } from '../restart-queue.ts';
 import { CONSENTER_UPDATE } from './channels.ts';
 import type { Context } from './context.ts';
-import { all, keep } from './ownership.ts';
 import { namespaceOf, podsOf, readyPodOf } from './surroundings.ts';
 import { takeOver } from './takeover.ts';
-import { awaitTurn, openQueue, progressOf, type Wait } from './turn.ts';
+import { awaitTurn, openQueue, progressOf, type Queue, type Wait } from './turn.ts';
+import { stampOf, Workload } from './workload.ts';
 
 /** Where a node's Deployment stands after a pass. */
 export interface Rollout {
@@ -41,58 +32,7 @@ export interface Rollout {
   restarted: boolean;
 }
 
-const stampOf = (deployment: Deployment | undefined): string | undefined =>
-  deployment?.spec?.template.metadata?.annotations?.[RESTARTED_AT];
-
-/** The objects that a pod is started from, which change together. */
-class Workload {
-  readonly inputs: Inputs;
-  readonly #context: Context;
-  readonly #material: Material;
-  readonly #configs: KubeObject[];
-
-  constructor(context: Context, material: Material, running: Inputs | undefined) {
-    const { node, vault } = context;
-    this.#context = context;
-    this.#material = material;
-    this.#configs = [envConfigMap(node, material), configConfigMap(node, material)];
-    this.inputs = {
-      ...inputsOf(node, material, vault.text(`${node.name}-hsm-pin`, 'pin')),
-      defaulted: running?.defaulted,
-    };
-  }
-
-  async apply(restartedAt: string | undefined): Promise<void> {
-    const { children } = this.#context.pass;
-    await children.applyAll(this.#configs);
-    await children.apply(this.#deployment(restartedAt));
-  }
-
-  /** Whether someone has edited a field of ours in the pod template. */
-  isEdited(live: Deployment): boolean {
-    const { metadata, spec, ...type } = this.#deployment(undefined);
-    return hasDrifted(
-      { ...type, metadata: { name: metadata.name }, spec: { template: spec?.template } } as KubeObject,
-      live,
-    );
-  }
-
-  /** Does what needs no restart. `held`: the ConfigMaps must stay as the running pod needs them. */
-  async maintain(live: Deployment, held: boolean, applied: KubeObject): Promise<void> {
-    const { pass, node } = this.#context;
-    const replicas = node.spec.replicas ?? 1;
-    if (held) await all(this.#configs.map((config) => keep(pass, kinds.ConfigMap, config, applied)));
-    else await pass.children.applyAll(this.#configs);
-    if (live.spec?.replicas !== replicas)
-      await pass.client.patch(kinds.Deployment, live.metadata, { spec: { replicas } });
-  }
-
-  #deployment(restartedAt: string | undefined): Deployment {
-    const { node } = this.#context;
-    const annotations = { [INPUTS]: JSON.stringify(this.inputs) };
-    return deploymentOf(node, templateOf(node, this.#material), { annotations, restartedAt });
-  }
-}
+type Deployed = Context & { deployment: Deployment; running: Inputs };
 
 /** Why none of these reasons may restart a Ready node yet. */
 function holdOf(
@@ -133,70 +73,6 @@ function begin({ pass, node }: Context, restarts: Restarts, entry: Entry): void 
   });
 }
 
-async function roll(
-  context: Context,
-  live: Deployment,
-  running: Inputs,
-  parts: { material: Material; applied: KubeObject },
-): Promise<Rollout> {
-  const { pass, node, accepted } = context;
-  const workload = new Workload(context, parts.material, running);
-  const { restarts, save } = openQueue(pass);
-  const changing = running.consenter !== workload.inputs.consenter;
-  const start = async (entry: Entry): Promise<Rollout> => {
-    await workload.apply(entry.RestartedAt);
-    pass.report.event('Normal', 'Restarting', `restarting for ${entry.Reason}`);
-    pass.recheckIn(0);
-    const wait: Wait = { reason: 'Restarting', message: `${entry.Reason}: waiting for the new pod` };
-    return { version: node.spec.version, wait, changing, restarted: false };
-  };
-
-  const known = (name: string): boolean =>
-    Boolean(pass.resources.get({ namespace: namespaceOf(pass), name }));
-  const underWay = findEntry(restarts, node.name, 'waiting');
-  const isOverdue = underWay && parseGoTime(underWay.CheckUntilTimestamp) <= Date.now();
-  if (underWay?.RestartedAt && !isOverdue && (stampOf(live) ?? '') < underWay.RestartedAt)
-    return start(underWay);
-  const isStopped = node.spec.replicas === 0;
-  const progress = underWay && !isStopped ? await progressOf(context, restarts, underWay) : undefined;
-  if (underWay && !progress) finish(restarts, underWay, 'completed');
-  if (progress && isOverdue) pass.report.event('Warning', 'RestartTimedOut', progress.message);
-  if (underWay && progress && !isOverdue)
-    pass.recheckIn(parseGoTime(underWay.CheckUntilTimestamp) - Date.now());
-
-  const derived = reasonsBetween(running, workload.inputs);
-  if (derived.length === 0 && !running.adopted && workload.isEdited(live)) derived.push('specUpdate');
-  const requested = accepted && pass.spec.action?.restart ? ['restartAction'] : [];
-  const entry = enqueue(
-    restarts,
-    { node: node.name, msp: node.spec.mspID ?? '', derived, requested },
-    Date.now(),
-  );
-  if (entry || underWay) tidy(restarts, known, Date.now());
-  // The flag is cleared only once the queue remembers it, and before the restart that would be repeated for it.
-  if (requested.length > 0) await save().then(() => pass.patch({ spec: { action: { restart: null } } }));
-
-  const result = { version: running.version, changing, restarted: Boolean(underWay && !progress) };
-  if (!entry) {
-    await save();
-    if (running.adopted) await workload.maintain(live, true, parts.applied);
-    else await workload.apply(stampOf(live));
-    return { ...result, version: node.spec.version, wait: isOverdue ? undefined : progress };
-  }
-  if (isStopped) {
-    await workload.apply(stampOf(live));
-    finish(restarts, entry);
-    await save();
-    return { ...result, version: node.spec.version };
-  }
-  const wait = await waitOf(context, restarts, entry, { material: parts.material, changing });
-  if (!wait) begin(context, restarts, entry);
-  await save();
-  if (!wait) return start(entry);
-  await workload.maintain(live, Boolean(running.adopted) || derived.some(changesTemplate), parts.applied);
-  return { ...result, wait };
-}
-
 async function waitOf(
   context: Context,
   restarts: Restarts,
@@ -213,15 +89,90 @@ async function waitOf(
   return hold ?? (readyPodOf(pass, node.name) && awaitTurn(context, restarts, entry));
 }
 
+/** Whether the queue has given the node its turn, and a crash has kept that from the Deployment. */
+function isInterrupted({ RestartedAt, CheckUntilTimestamp }: Entry, live: Deployment): boolean {
+  if (!RestartedAt || parseGoTime(CheckUntilTimestamp) <= Date.now()) return false;
+  return !(Date.parse(stampOf(live) ?? '') >= Date.parse(RestartedAt));
+}
+
+/** Ends a restart under way if it is complete or overdue, and otherwise returns what it waits for. */
+async function follow(context: Context, restarts: Restarts, entry: Entry): Promise<Wait | undefined> {
+  const { pass, node } = context;
+  const progress = node.spec.replicas === 0 ? undefined : await progressOf(context, restarts, entry);
+  const leftMs = parseGoTime(entry.CheckUntilTimestamp) - Date.now();
+  if (progress && leftMs > 0) {
+    pass.recheckIn(leftMs);
+    return progress;
+  }
+  if (progress) pass.report.event('Warning', 'RestartTimedOut', progress.message);
+  finish(restarts, entry, progress ? 'expired' : 'completed');
+  return undefined;
+}
+
+/** Puts all that is pending for the node in the queue. */
+async function request(
+  context: Deployed,
+  workload: Workload,
+  { restarts, save }: Queue,
+): Promise<Entry | undefined> {
+  const { pass, node, accepted, running, deployment } = context;
+  const derived = reasonsBetween(running, workload.inputs);
+  if (derived.length === 0 && !running.adopted && workload.isEdited(deployment)) derived.push('specUpdate');
+  const requested = accepted && pass.spec.action?.restart ? ['restartAction'] : [];
+  const entry = enqueue(
+    restarts,
+    { node: node.name, msp: node.spec.mspID ?? '', derived, requested },
+    Date.now(),
+  );
+  if (entry)
+    tidy(restarts, (name) => Boolean(pass.resources.get({ namespace: namespaceOf(pass), name })), Date.now());
+  // The flag is cleared only once the queue remembers it, and before the restart that would be repeated for it.
+  if (requested.length > 0) await save().then(() => pass.patch({ spec: { action: { restart: null } } }));
+  return entry;
+}
+
+async function roll(context: Deployed, workload: Workload): Promise<Rollout> {
+  const { pass, node, running, deployment: live } = context;
+  const queue = openQueue(pass);
+  const { restarts, save } = queue;
+  const changing = running.consenter !== workload.inputs.consenter;
+  const { version } = node.spec;
+  const start = async ({ RestartedAt, Reason }: Entry): Promise<Rollout> => {
+    await workload.apply(RestartedAt);
+    pass.report.event('Normal', 'Restarting', `restarting for ${Reason}`);
+    pass.recheckIn(0);
+    const wait: Wait = { reason: 'Restarting', message: `${Reason}: waiting for the new pod` };
+    return { version, wait, changing, restarted: false };
+  };
+
+  const underWay = findEntry(restarts, node.name, 'waiting');
+  if (underWay && isInterrupted(underWay, live)) return start(underWay);
+  const progress = underWay && (await follow(context, restarts, underWay));
+  const result = { version, changing, restarted: Boolean(underWay && !progress) };
+  const entry = await request(context, workload, queue);
+  if (!entry || node.spec.replicas === 0) {
+    if (!entry && running.adopted) await workload.maintain(live, true);
+    else await workload.apply(stampOf(live));
+    if (entry) finish(restarts, entry);
+    await save();
+    return { ...result, wait: progress };
+  }
+  const wait = await waitOf(context, restarts, entry, { material: workload.material, changing });
+  if (!wait) begin(context, restarts, entry);
+  await save();
+  if (!wait) return start(entry);
+  await workload.maintain(live, Boolean(running.adopted) || reasonsIn(entry.Reason).some(changesTemplate));
+  return { ...result, version: running.version, wait };
+}
+
 /** Creates the Deployment, or takes it towards the spec at the node's turn. `applied` is any child already applied. */
 export async function rollOut(context: Context, material: Material, applied: KubeObject): Promise<Rollout> {
   const { deployment, running, node } = context;
   if (!deployment) {
-    await new Workload(context, material, undefined).apply(undefined);
+    await new Workload(context, material, applied).apply(undefined);
     return { version: node.spec.version, changing: false, restarted: false };
   }
-  const taken = running
-    ? { live: deployment, running }
-    : await takeOver(context, deployment, material, applied);
-  return roll(context, taken.live, taken.running, { material, applied });
+  const taken = running ? { deployment, running } : await takeOver(context, deployment, material, applied);
+  const deployed = { ...context, ...taken };
+  return roll(deployed, new Workload(deployed, material, applied));
 }

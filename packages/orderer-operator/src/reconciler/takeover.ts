@@ -28,7 +28,7 @@ export async function takeOver(
   deployment: Deployment,
   material: Material,
   applied: KubeObject,
-): Promise<{ live: Deployment; running: Inputs }> {
+): Promise<{ deployment: Deployment; running: Inputs }> {
   const { pass, node, vault } = context;
   const { name, namespace, spec } = node;
   const [shared, initConfig] = await Promise.all(
@@ -51,5 +51,5 @@ export async function takeOver(
       annotations: { [INPUTS]: JSON.stringify(running) },
     },
   });
-  return { live: pass.children.cached(kinds.Deployment, name) ?? deployment, running };
+  return { deployment: pass.children.cached(kinds.Deployment, name) ?? deployment, running };
 }

@@ -39,7 +39,12 @@ export interface Wait {
 }
 
 /** The namespace's restarts. `save` fails if anyone else has changed them, which is what makes a turn exclusive. */
-export function openQueue(pass: OrdererPass): { restarts: Restarts; save: () => Promise<void> } {
+export interface Queue {
+  restarts: Restarts;
+  save: () => Promise<void>;
+}
+
+export function openQueue(pass: OrdererPass): Queue {
   const metadata = { namespace: namespaceOf(pass), name: QUEUE_NAME };
   let live = pass.cache(queues).get(metadata);
   const restarts = parseRestarts(fromBase64(live?.binaryData?.[QUEUE_KEY] ?? ''));

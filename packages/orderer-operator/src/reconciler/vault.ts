@@ -73,9 +73,15 @@ export class Vault extends Shelf {
 
   /** Takes in the Secrets that have the node's names and were made by someone else. */
   async adopt(): Promise<void> {
-    const strays = this.pass.cache(foreignSecrets).find('node', `${this.#node.namespace}/${this.name}`);
-    const backup = this.get(this.backupName);
-    await all([...strays.map(({ metadata }) => this.refresh(metadata.name)), this.#hold(backup)]);
+    const key = `${this.#node.namespace}/${this.name}`;
+    const [strays, own] = [
+      this.pass.cache(foreignSecrets).find('node', key),
+      this.pass.cache(secrets).find('node', key),
+    ];
+    await all([
+      ...strays.map(({ metadata }) => this.refresh(metadata.name)),
+      ...own.map((secret) => this.#hold(secret)),
+    ]);
   }
 
   /** Reads a Secret past the cache. True if the cache was behind. */

@@ -86,6 +86,7 @@ const notOurWrite = ({ origin }: { origin: string }): boolean => origin !== 'wri
 export const secrets: Watch<Secret> = {
   kind: kinds.Secret,
   labelSelector: NODE_LABEL,
+  indexes: { node: labelledNode },
   wakes: labelledNode,
   when: notOurWrite,
 };
