@@ -17,7 +17,7 @@ test('whatever the window, renewal comes after most of the life and before its e
       expect(isDue({ from: 0, to }, window, to - 1)).toBe(true);
     },
   );
-  fc.assert(property, { seed: 1 });
+  expect(() => fc.assert(property, { seed: 1 })).not.toThrow();
 });
 
 test('a renewal that brought no later expiry is not repeated for a day', () => {

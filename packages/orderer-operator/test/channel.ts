@@ -50,7 +50,7 @@ export function channelBlock(channel: string, nodes: Profile[], bft = false): Pr
     RequestAutoRemoveTimeout: '1m',
     ViewChangeResendInterval: '2s',
     ViewChangeTimeout: '10s',
-    LeaderHeartbeatTimeout: '10s',
+    LeaderHeartbeatTimeout: '1m',
     LeaderHeartbeatCount: 10,
     CollectTimeout: '1s',
     IncomingMessageBufferSize: 200,

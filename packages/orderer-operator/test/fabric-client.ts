@@ -1,12 +1,13 @@
 import { randomBytes, randomUUID } from 'node:crypto';
 import { connect } from 'node:http2';
 import { buffer } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { signLowS } from '../src/fabric-ca/signing.ts';
 import { message } from '../src/fabric/protobuf.ts';
 import { fromBase64 } from '../src/pki/identity.ts';
 import type { Pair } from './pki.ts';
 
-const [MESSAGE, CONFIG_UPDATE, SEEK] = [0, 2, 5];
+const [CONFIG_UPDATE, TRANSACTION, SEEK] = [2, 3, 5];
 const SUCCESS = Buffer.from([8, 200, 1]);
 
 export interface Profile {
@@ -20,7 +21,7 @@ export function fabricClient(port: number, signer: Pair, channel: string) {
   const signatureHeader = () =>
     message({ 1: message({ 1: 'OrdererMSP', 2: signer.cert }), 2: randomBytes(24) });
 
-  async function call(node: Profile, method: string, type: number, data: Uint8Array): Promise<Buffer> {
+  function seal(type: number, data: Uint8Array): Uint8Array {
     const header = message({
       1: type,
       3: message({ 1: Math.floor(Date.now() / 1000) }),
@@ -28,7 +29,10 @@ export function fabricClient(port: number, signer: Pair, channel: string) {
       5: randomUUID(),
     });
     const payload = message({ 1: message({ 1: header, 2: signatureHeader() }), 2: data });
-    const envelope = message({ 1: payload, 2: signLowS(signer.key, payload) });
+    return message({ 1: payload, 2: signLowS(signer.key, payload) });
+  }
+
+  async function call(node: Profile, method: string, envelope: Uint8Array): Promise<Buffer> {
     const prefix = Buffer.alloc(5);
     prefix.writeUInt32BE(envelope.length, 1);
     const session = connect(`https://127.0.0.1:${port}`, {
@@ -55,15 +59,20 @@ export function fabricClient(port: number, signer: Pair, channel: string) {
 
   const [newest, oldest] = [message({ 1: message({}) }), message({ 2: message({}) })];
   const blocks = (node: Profile, from: Uint8Array) =>
-    call(node, 'Deliver', SEEK, message({ 1: from, 2: newest }));
+    call(node, 'Deliver', seal(SEEK, message({ 1: from, 2: newest })));
   return {
     /** The node's whole ledger, as bytes. */
     ledger: (node: Profile) => blocks(node, oldest),
-    /** Submits a transaction, and returns its text once the node has it in a block. Fabric promises nothing before that. */
-    async order(node: Profile): Promise<string> {
+    /** Submits a transaction, and returns its text once the node has it in a block. Fabric promises nothing before that. BFT wants `copies` sent to the others. */
+    async order(node: Profile, copies: Profile[] = []): Promise<string> {
       const text = randomUUID();
-      await call(node, 'Broadcast', MESSAGE, Buffer.from(text));
-      for (let tries = 0; tries < 30; tries++) if ((await blocks(node, newest)).includes(text)) return text;
+      const envelope = seal(TRANSACTION, Buffer.from(text));
+      for (const other of copies) call(other, 'Broadcast', envelope).catch(() => {});
+      await call(node, 'Broadcast', envelope);
+      for (let tries = 0; tries < 10; tries++) {
+        await sleep(100 * tries);
+        if ((await blocks(node, newest)).includes(text)) return text;
+      }
       throw new Error(`${node.endpoints.api} has not ordered the transaction`);
     },
     async update(node: Profile, configUpdate: Uint8Array): Promise<void> {
@@ -72,7 +81,7 @@ export function fabricClient(port: number, signer: Pair, channel: string) {
         1: header,
         2: signLowS(signer.key, Buffer.concat([header, configUpdate])),
       });
-      await call(node, 'Broadcast', CONFIG_UPDATE, message({ 1: configUpdate, 2: signature }));
+      await call(node, 'Broadcast', seal(CONFIG_UPDATE, message({ 1: configUpdate, 2: signature })));
     },
   };
 }

@@ -104,16 +104,23 @@ export async function liveRig() {
     });
 
     const acknowledged: string[] = [];
-    const order = async (node: string) => acknowledged.push(await client.order(await net.profile(node)));
+    let bftNodes = [];
+    async function order(node: string) {
+      const profile = await net.profile(node);
+      const copies = bftNodes.filter(({ endpoints }) => endpoints.api !== profile.endpoints.api);
+      return acknowledged.push(await client.order(profile, copies));
+    }
     const orderAt = (node: string) => net.until(`${node} to order a transaction`, () => order(node));
 
     async function joinAll(nodes: string[], bft = false) {
       const profiles = await Promise.all(nodes.map(net.profile));
       const block = await channelBlock(CHANNEL, profiles, bft);
-      for (const [index, node] of nodes.entries())
-        await net.until(`${node} to join`, () =>
+      if (bft) bftNodes = profiles;
+      const join = (node: string, index: number) =>
+        net.until(`${node} to join`, () =>
           net.kubectl(joinCommand(node, profiles[index], CHANNEL), toBase64(block)),
         );
+      await Promise.all(nodes.map(join));
       for (const node of nodes) await orderAt(node);
       return block;
     }

@@ -43,8 +43,22 @@ export function askSiblings(pass: OrdererPass, restarts: Restarts): Promise<Sibl
   );
 }
 
+/** Where a node stands with its restarts. */
+export interface Progress {
+  /** Its pod has yet to start with another key or host. */
+  changing: boolean;
+  /** A restart is under way. */
+  restarting: boolean;
+  /** One has just ended. */
+  restarted: boolean;
+}
+
 /** Says that the node's channels must learn its new key or host, from the change until it is seen serving. */
-function reportConsenter({ pass }: Context, changing: boolean, survey: Survey | undefined): void {
+function reportConsenter(
+  { pass }: Context,
+  { changing, restarting }: Progress,
+  survey: Survey | undefined,
+): void {
   const stored = conditionOf(pass.resource, CONSENTER_UPDATE);
   const message = "the node's key or host has changed: update its consenter entry in every channel";
   const isOpen = stored?.status === 'True';
@@ -53,7 +67,8 @@ function reportConsenter({ pass }: Context, changing: boolean, survey: Survey | 
   const isOver = survey
     ? isServing(survey)
     : stored?.observedGeneration !== pass.resource.metadata.generation;
-  if (!changing && isOver) return pass.report.removeCondition(CONSENTER_UPDATE);
+  // The pod that is being replaced still serves.
+  if (!changing && !restarting && isOver) return pass.report.removeCondition(CONSENTER_UPDATE);
   pass.report.condition({
     type: CONSENTER_UPDATE,
     status: true,
@@ -63,17 +78,14 @@ function reportConsenter({ pass }: Context, changing: boolean, survey: Survey | 
   if (survey) pass.recheckIn(EJECTED_SURVEY_MS);
 }
 
-/** Shows the node's channels. `changing`: its pod has yet to start with another key or host. */
-export async function reportChannels(
-  context: Context,
-  state: { changing: boolean; restarted: boolean },
-): Promise<void> {
+/** Shows the node's channels. */
+export async function reportChannels(context: Context, state: Progress): Promise<void> {
   const { pass, node } = context;
   const { report, resource } = pass;
   const isAskable = hasAdmin(node.spec.version) && Boolean(readyPodOf(pass, node.name)?.status?.podIP);
   const isEjected = conditionOf(resource, CONSENTER_UPDATE)?.status === 'True';
   const survey = isAskable ? await askNode(pass, node.name, isEjected) : undefined;
-  reportConsenter(context, state.changing, survey);
+  reportConsenter(context, state, survey);
   if (!isAskable) return report.removeCondition('ChannelsObserved');
   pass.recheckIn(SURVEY_MS);
   const message = survey

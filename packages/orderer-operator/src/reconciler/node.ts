@@ -1,4 +1,4 @@
-import { kinds, type KubeObject } from '@quintet/shared-k8s';
+import { isManagedBy, kinds, type KubeObject } from '@quintet/shared-k8s';
 import { Fault } from '../api/fault.ts';
 import type { OrdererPass } from '../api/ibp-orderer.ts';
 import { deadFields } from '../api/validation.ts';
@@ -7,7 +7,7 @@ import { PIN_VARIABLE } from '../fabric/config.ts';
 import { nodeSummary } from '../health.ts';
 import { recordedInputs } from '../inputs.ts';
 import { decodeField, hasName, toBase64 } from '../pki/identity.ts';
-import { accessOf } from '../resources/access.ts';
+import { accessKinds, accessOf } from '../resources/access.ts';
 import type { Material } from '../resources/blueprint.ts';
 import { connectionProfile, readSpecRecord, specRecord } from '../resources/config-maps.ts';
 import { serviceOf } from '../resources/exposure.ts';
@@ -18,7 +18,7 @@ import { attempt, type Context } from './context.ts';
 import { provideIdentities } from './identities.ts';
 import { all, keep } from './ownership.ts';
 import { rollOut, type Rollout } from './rollout.ts';
-import type { Exposer } from './routes.ts';
+import { PREDECESSORS, type Exposer } from './routes.ts';
 import { chiefOf, reportCertificates, reportIgnored, reportReady, reportSummary } from './status.ts';
 import { provideClaim, resizeClaim } from './storage.ts';
 import { readyPodOf } from './surroundings.ts';
@@ -43,11 +43,14 @@ async function provideSecrets({ node: { name, spec, config }, vault }: Context):
 
 async function provideAccess({ pass, node }: Context, applied: KubeObject): Promise<void> {
   const { account, role, binding } = accessOf(node);
+  const live = pass.children.cached(accessKinds.Role, role.metadata);
+  // Nobody may write a Role, or bind it, while it has rights that they lack.
+  if (live && isManagedBy(live, PREDECESSORS))
+    await pass.client.patch(accessKinds.Role, role.metadata, { rules: null });
   await all([
     // A live account keeps the pull secrets that others gave it.
     keep(pass, kinds.ServiceAccount, account, applied),
-    // Nobody may bind rights that they lack, so an inherited Role is emptied first.
-    pass.children.apply(role).then(() => pass.children.apply(binding)),
+    pass.children.applyAll([role, binding]),
   ]);
 }
 

@@ -14,7 +14,7 @@ import {
   type Entry,
   type Restarts,
 } from '../restart-queue.ts';
-import { CONSENTER_UPDATE } from './channels.ts';
+import { CONSENTER_UPDATE, type Progress } from './channels.ts';
 import type { Context } from './context.ts';
 import { namespaceOf, podsOf, readyPodOf } from './surroundings.ts';
 import { takeOver } from './takeover.ts';
@@ -22,14 +22,10 @@ import { awaitTurn, openQueue, progressOf, type Queue, type Wait } from './turn.
 import { stampOf, Workload } from './workload.ts';
 
 /** Where a node's Deployment stands after a pass. */
-export interface Rollout {
+export interface Rollout extends Progress {
   /** The Fabric version in it. */
   version: string;
   wait?: Wait | undefined;
-  /** Its pod has yet to start with another key or host. */
-  changing: boolean;
-  /** A restart has just been completed. */
-  restarted: boolean;
 }
 
 type Deployed = Context & { deployment: Deployment; running: Inputs };
@@ -142,13 +138,18 @@ async function roll(context: Deployed, workload: Workload): Promise<Rollout> {
     pass.report.event('Normal', 'Restarting', `restarting for ${Reason}`);
     pass.recheckIn(0);
     const wait: Wait = { reason: 'Restarting', message: `${Reason}: waiting for the new pod` };
-    return { version, wait, changing, restarted: false };
+    return { version, wait, changing, restarting: true, restarted: false };
   };
 
   const underWay = findEntry(restarts, node.name, 'waiting');
   if (underWay && isInterrupted(underWay, live)) return start(underWay);
   const progress = underWay && (await follow(context, restarts, underWay));
-  const result = { version, changing, restarted: Boolean(underWay && !progress) };
+  const result = {
+    version,
+    changing,
+    restarting: Boolean(progress),
+    restarted: Boolean(underWay && !progress),
+  };
   const entry = await request(context, workload, queue);
   if (!entry || node.spec.replicas === 0) {
     if (!entry && running.adopted) await workload.maintain(live, true);
@@ -170,7 +171,7 @@ export async function rollOut(context: Context, material: Material, applied: Kub
   const { deployment, running, node } = context;
   if (!deployment) {
     await new Workload(context, material, applied).apply(undefined);
-    return { version: node.spec.version, changing: false, restarted: false };
+    return { version: node.spec.version, changing: false, restarting: false, restarted: false };
   }
   const taken = running ? { deployment, running } : await takeOver(context, deployment, material, applied);
   const deployed = { ...context, ...taken };
