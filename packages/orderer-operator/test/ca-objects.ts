@@ -73,7 +73,7 @@ export function fabricCaObjects(host: string, tls: Pair, intermediate?: [Pair, P
       csr: { cn: name, keyrequest: { algo: 'ecdsa', size: 256 }, ca: { expiry: '87600h' } },
       db: { type: 'sqlite3', datasource: `/home/${name}.db` },
       registry: { maxenrollments: -1, identities },
-      signing: { default: profile('8760h'), profiles: { short: profile('3m'), shortest: profile('90s') } },
+      signing: { default: profile('8760h'), profiles: { short: profile('4m'), shortest: profile('90s') } },
       ...own,
     });
   const others = ['tlsca', ...(intermediate ? ['ica'] : [])];

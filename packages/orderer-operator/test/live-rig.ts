@@ -15,7 +15,7 @@ import { networkIn } from './network.ts';
 import { newAuthority, newPair } from './pki.ts';
 
 const OPERATOR = 'orderer-operator';
-const WAIT_MS = 330_000;
+const WAIT_MS = 480_000;
 export const CHANNEL = 'main';
 const SMALL = { requests: { cpu: '1m', memory: '1M', 'ephemeral-storage': 0 } };
 /** Small enough for many nodes to share the one machine. */

@@ -30,7 +30,7 @@ test(
         void operator?.exited.then(() => (isDead = true));
         await net.until('a crash or the end', async () => isDead || (await isDone()));
         if (!isDead) return operator.stop('SIGKILL');
-        deaths++;
+        expect(++deaths).toBeLessThan(100);
       }
     }
     const isReady = async (name: string) => {

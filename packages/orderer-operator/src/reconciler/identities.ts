@@ -56,10 +56,10 @@ async function clearFlag({ pass }: Context, { verb, flag }: Action): Promise<voi
 /** Spreads a CA's answer over the Secrets. The journal holds it until then, so a crash loses nothing. */
 async function commit(context: Context, use: Use): Promise<void> {
   const { pass, vault } = context;
-  const { issued, action } = readNote(vault, use);
+  const { issued, issuedAt, action } = readNote(vault, use);
   if (!issued) return;
   const source = context.accepted ? sourceOf(context, use) : notesOf(context, use)[SOURCE];
-  await vault.store(use, issued, { [SOURCE]: source, [ISSUED_AT]: timestamp(), [STALLED_AT]: undefined });
+  await vault.store(use, issued, { [SOURCE]: source, [ISSUED_AT]: issuedAt, [STALLED_AT]: undefined });
   if (action) {
     await clearFlag(context, action);
     pass.report.removeCondition('ActionFailed');
@@ -94,7 +94,7 @@ async function request(
   const issued = keepsChain
     ? { ...before, ...answer, roots: before.roots ?? [], intermediates: before.intermediates ?? [] }
     : answer;
-  await writeNote(vault, use, { issued, action: step.action });
+  await writeNote(vault, use, { issued, issuedAt: timestamp(), action: step.action });
   await commit(context, use);
   return true;
 }

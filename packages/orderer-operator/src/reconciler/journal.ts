@@ -9,6 +9,7 @@ export interface Note {
   key?: string;
   /** The CA's answer, until every Secret has its part and the action's flag is cleared. */
   issued?: Identity;
+  issuedAt?: string;
   action?: Action;
   /** Credentials that the CA has refused. Ten wrong passwords lock an identity, so they are not tried again. */
   refused?: { digest: string; cause: string };
