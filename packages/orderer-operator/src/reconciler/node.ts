@@ -41,9 +41,9 @@ async function provideSecrets({ node: { name, spec, config }, vault }: Context):
   return !spec.genesisBlock;
 }
 
-async function provideAccess({ pass, node }: Context, applied: KubeObject): Promise<void> {
+async function provideAccess({ pass, node, deployment }: Context, applied: KubeObject): Promise<void> {
   const { account, role, binding } = accessOf(node);
-  const live = pass.children.cached(accessKinds.Role, role.metadata);
+  const live = deployment && (await pass.children.read(accessKinds.Role, role.metadata));
   // Nobody may write a Role, or bind it, while it has rights that they lack.
   if (live && isManagedBy(live, PREDECESSORS))
     await pass.client.patch(accessKinds.Role, role.metadata, { rules: null });
