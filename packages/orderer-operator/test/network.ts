@@ -2,16 +2,7 @@ import { conditionOf, kinds } from '@quintet/shared-k8s';
 import { until, type Admin } from '@quintet/test-kit';
 import { ibpOrderer } from '../src/api/ibp-orderer.ts';
 import { fromBase64 } from '../src/pki/identity.ts';
-
-export const BASE = {
-  license: { accept: true },
-  version: '2.5.16',
-  domain: 'cluster.test',
-  mspID: 'OrdererMSP',
-  orgName: 'OrdererOrg',
-  ordererType: 'etcdraft',
-  useChannelLess: true,
-};
+import { BASE } from './base-spec.ts';
 
 /** One namespace's orderers, as their user sees them. */
 export function networkIn(admin: Admin, namespace: string, waitMs?: number) {

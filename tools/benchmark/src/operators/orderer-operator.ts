@@ -4,6 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Resource } from '@quintet/shared-k8s';
 import { isWrite, startRig, until, type Rig } from '@quintet/test-kit';
 import { ibpOrderer } from '../../../../packages/orderer-operator/src/api/ibp-orderer.ts';
+import { BASE } from '../../../../packages/orderer-operator/test/base-spec.ts';
 import { newAuthority, suppliedSecret } from '../../../../packages/orderer-operator/test/pki.ts';
 import { percentile, timed, type Measurement } from '../measure.ts';
 
@@ -19,17 +20,7 @@ const times = <T>(count: number, make: (index: number) => T): T[] =>
   Array.from({ length: count }, (_, index) => make(index));
 
 function nodeOf(name: string, secret: object): Resource {
-  const spec = {
-    license: { accept: true },
-    version: '2.5.16',
-    domain: 'cluster.test',
-    mspID: 'OrdererMSP',
-    orgName: 'OrdererOrg',
-    ordererType: 'etcdraft',
-    useChannelLess: true,
-    number: 1,
-    secret,
-  };
+  const spec = { ...BASE, number: 1, secret };
   return {
     apiVersion: ibpOrderer.apiVersion,
     kind: ibpOrderer.kind,
