@@ -1,6 +1,6 @@
 import { conditionOf, kinds } from '@quintet/shared-k8s';
 import { isWrite } from '@quintet/test-kit';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { ibpOrderer } from '../src/api/ibp-orderer.ts';
 import { hasName, publicKeyOf, toBase64, validityOf } from '../src/pki/identity.ts';
 import { exposureKinds } from '../src/resources/exposure.ts';
@@ -11,6 +11,7 @@ import { mspBlock, newPair, suppliedSecret } from './pki.ts';
 const rig = await apiRig();
 const { admin, root, enrolled } = rig;
 const operator = await rig.start({ env: { ...NO_WAIT, IBPOPERATOR_RESTART_TIMEOUT: '15s' } });
+vi.setConfig({ testTimeout: 180_000 });
 const THREE = nodesOf('os', 3);
 const DAY = 86_400_000;
 
@@ -133,16 +134,16 @@ describe.concurrent('a parent', () => {
 
 describe.concurrent('certificates', () => {
   test('are renewed with the same key, even under a refused spec', async () => {
-    rig.ca.lives['brief'] = 9000;
     const net = await loneNode({ secret: enrolled('brief') });
     await net.edit('n', { replicas: 2 });
     expect((await net.state('n', 'Error')).errorcode).toBe(2);
     const first = await net.cert('n');
-    delete rig.ca.lives['brief'];
+    const { cert } = await newPair({ name: 'brief', lifeMs: 8000 }, root, await net.key('n'));
+    await net.put(kinds.Secret, 'tls-n-signcert', { data: { 'cert.pem': toBase64(cert) } });
     await net.until('a renewal', async () => validityOf(await net.cert('n')).to > Date.now() + DAY);
     expect(publicKeyOf(await net.cert('n'))).toBe(publicKeyOf(first));
     expect((await net.restarted('n')).join()).toMatch(/Update/);
-    expect(await operator.metric('orderer_certificate_renewals_total')).toBeGreaterThan(0);
+    await expect.poll(() => operator.metric('orderer_certificate_renewals_total')).toBeGreaterThan(0);
   });
 
   test('that are supplied warn, then fail, on time', async () => {

@@ -13,10 +13,6 @@ export interface StandInCa {
   port: number;
   /** Every request so far, as `<enroll or reenroll> <id> <HTTP status>`. */
   calls: string[];
-  /** While false, every request gets a 503. */
-  up: boolean;
-  /** The life of certificates, by id. Default: a year. */
-  lives: Record<string, number>;
   close(): void;
 }
 
@@ -55,7 +51,7 @@ export async function startStandInCa(
       verb === 'enroll'
         ? request.headers.authorization === `Basic ${toBase64(`${csr.name}:${csr.name}pw`)}`
         : holderOf(request, body, chain[0]) === csr.name;
-    const status = ca.up ? (isKnown && (await csr.verify()) ? 201 : 401) : 503;
+    const status = isKnown && (await csr.verify()) ? 201 : 401;
     ca.calls.push(`${verb} ${csr.name} ${status}`);
     if (status !== 201)
       return [status, { result: '', errors: [{ code: 20, message: 'Authentication failure' }] }];
@@ -63,7 +59,6 @@ export async function startStandInCa(
       name: csr.name,
       unit: 'orderer',
       hosts,
-      lifeMs: ca.lives[csr.name],
     });
     return [
       status,
@@ -86,8 +81,6 @@ export async function startStandInCa(
   const ca: StandInCa = {
     port: (server.address() as AddressInfo).port,
     calls: [],
-    up: true,
-    lives: {},
     close: () => void server.close(),
   };
   return ca;

@@ -160,6 +160,12 @@ export function validateChange(name: string, spec: Spec, before: Spec): void {
 const hasValue = (value: unknown): boolean =>
   isRecord(value) || Array.isArray(value) ? Object.values(value).some(hasValue) : Boolean(value);
 
+const enrollerFields = ({ images, resources }: Spec): object => ({
+  'images.enrollerImage': images?.enrollerImage,
+  'images.enrollerTag': images?.enrollerTag,
+  'resources.enroller': resources?.enroller,
+});
+
 /** The paths of fields that have a value and no effect. */
 export function deadFields(spec: Spec): string[] {
   const isNode = spec.number !== undefined;
@@ -168,6 +174,7 @@ export function deadFields(spec: Spec): string[] {
     ...Object.fromEntries(misplaced),
     clusterSize: isNode && sizeOf(spec) !== 1,
     genesisProfile: spec.genesisProfile !== 'Initial' && spec.genesisProfile,
+    ...enrollerFields(spec),
     'ingress.tlsSecretName': spec.ingress?.tlsSecretName,
     'ingress.parentRefs': spec.ingress?.type !== 'TLSRoute' && spec.ingress?.parentRefs,
   };

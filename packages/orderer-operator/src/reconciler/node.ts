@@ -86,7 +86,8 @@ async function deploy(
   ]);
   adviseOnAdminName(context, material);
   // The record tells which routes to remove, so it moves on only once that is done.
-  if (accepted && (await exposed)) await children.apply(specRecord(pass.resource.metadata, pass.spec));
+  const handled = accepted && (await exposed) ? pass.spec : context.recorded;
+  if (handled) await children.apply(specRecord(pass.resource.metadata, handled));
   return rollout;
 }
 
