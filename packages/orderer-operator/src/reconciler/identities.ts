@@ -50,7 +50,8 @@ async function hasSourceChanged(context: Context, use: Use): Promise<boolean> {
 }
 
 async function clearFlag({ pass }: Context, { verb, flag }: Action): Promise<void> {
-  await pass.patch({ spec: { action: { [verb]: { [flag]: null } } } });
+  const flags: Record<string, boolean | undefined> = pass.spec.action?.[verb] ?? {};
+  if (flags[flag]) await pass.patch({ spec: { action: { [verb]: { [flag]: null } } } });
 }
 
 /** Spreads a CA's answer over the Secrets. The journal holds it until then, so a crash loses nothing. */

@@ -50,7 +50,7 @@ async function provideAccess({ pass, node, deployment }: Context, applied: KubeO
   await all([
     // A live account keeps the pull secrets that others gave it.
     keep(pass, kinds.ServiceAccount, account, applied),
-    pass.children.applyAll([role, binding]),
+    pass.children.apply(role).then(() => pass.children.apply(binding)),
   ]);
 }
 
