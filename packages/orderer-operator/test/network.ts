@@ -50,7 +50,7 @@ export function networkIn(admin: Admin, namespace: string, waitMs?: number) {
       const stored = (await client.get(kinds.ConfigMap, at('orderer-restart-config')))?.binaryData[
         'restart-config.yaml'
       ];
-      const log = stored && JSON.parse(fromBase64(stored)).Log[node];
+      const log = stored && JSON.parse(fromBase64(stored)).Log?.[node];
       return (log ?? []).map(({ Reason, Status }) => `${Reason} ${Status}`);
     },
   };
