@@ -61,7 +61,8 @@ test(
     await crashUntil(() => isReady('osnode1'));
     expect(await net.key('osnode1')).not.toBe(key);
     expect(isPair(await net.cert('osnode1'), await net.key('osnode1'))).toBe(true);
-    expect(rig.callsOf('crash')).toEqual(['enroll crash 201', 'reenroll crash 201']);
+    // An answer that dies with the process is asked for again.
+    expect([...new Set(rig.callsOf('crash'))]).toEqual(['enroll crash 201', 'reenroll crash 201']);
     expect(await net.restarts('osnode1')).toEqual(['tlsUpdate,restartAction completed']);
     expect((await net.get('osnode1')).spec.action).toEqual({ reenroll: {} });
     await net.condition('osnode1', { type: 'ConsenterUpdateRequired', status: 'True' });
