@@ -125,7 +125,11 @@ export async function originalObjects({ metadata: { name, namespace, uid, labels
       `${rbac}/v1`,
     ),
     object('PersistentVolumeClaim', `${name}-pvc`, {
-      spec: { accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '100Mi' } } },
+      spec: {
+        accessModes: ['ReadWriteOnce'],
+        storageClassName: spec.storage?.orderer.class,
+        resources: { requests: { storage: spec.storage?.orderer.size ?? '100Mi' } },
+      },
     }),
     object('Service', name, { spec: { selector: labels, ports } }),
     object('Ingress', name, { spec: { rules } }, 'networking.k8s.io/v1'),
