@@ -48,7 +48,10 @@ export const NO_WAIT = { IBPOPERATOR_RESTART_WAITTIME: '0' };
 
 /** A control plane with the chart, a stand-in kubelet and a stand-in CA. */
 export async function apiRig() {
-  const [rig, root] = await Promise.all([startRig('orderer-operator'), newAuthority()]);
+  const [rig, root] = await Promise.all([
+    startRig('orderer-operator', { flags: { 'allow-privileged': true } }),
+    newAuthority(),
+  ]);
   const ca = await startStandInCa([root], await newPair({ name: 'ca', hosts: ['127.0.0.1'] }, root));
   afterAll(async () => {
     ca.close();

@@ -119,7 +119,7 @@ test('an HSM node gets the library, the files and the daemon', async () => {
   await net.create('n', { number: 1, configoverride, secret: { msp } });
   expect((await net.state('n', 'Error')).errorcode).toBe(21);
   await net.kubectl(['apply', '-f', '-'], await sample('08-derived-hsm-config'));
-  await net.waitFor('n', ({ status }) => status.type !== 'Error' || status.message.includes('privileged'));
+  await net.ready('n');
   expect((await net.get('n')).spec.images).toEqual({ hsmImage: 'example/hsm-client', hsmTag: '1.0.0' });
   expect(await net.file('n-config', 'orderer.yaml')).toContain('Library: /hsm/lib/libsofthsm2.so');
   const { containers, initContainers } = (await net.template('n')).spec;
