@@ -1,4 +1,5 @@
 import {
+  MANAGED_LABEL,
   keyOf,
   type Cache,
   type Change,
@@ -10,7 +11,7 @@ import {
 import { CONFIG_KINDS, WEBHOOK_KINDS } from '../api/kinds.ts';
 
 /** Selects the operator's objects into its caches. */
-export const MANAGED = { key: 'quintet.dev/managed-by', value: 'istio-operator' };
+export const MANAGED = { key: MANAGED_LABEL, value: 'istio-operator' };
 
 /** Names an object's resource as `<kind> <namespace>/<name>`, where an owner reference could not reach it. */
 export const OWNER_ANNOTATION = 'quintet.dev/owner';

@@ -1,4 +1,11 @@
-import { controllerOf, Failure, ownerReference, type Kind, type KubeObject } from '@quintet/shared-k8s';
+import {
+  MANAGED_LABEL,
+  controllerOf,
+  Failure,
+  ownerReference,
+  type Kind,
+  type KubeObject,
+} from '@quintet/shared-k8s';
 import type { OrdererPass } from '../api/ibp-orderer.ts';
 import { NODE_LABEL } from '../resources/names.ts';
 
@@ -36,8 +43,6 @@ export async function hold<T extends KubeObject>(
     metadata: { resourceVersion, labels: { [NODE_LABEL]: name }, ownerReferences },
   });
 }
-
-const MANAGED_LABEL = 'quintet.dev/managed-by';
 
 /** The label that brings a child into the runtime's cache, as a child that the runtime has applied has it. */
 export const managedLabel = ({ metadata }: KubeObject): Record<string, string | undefined> => ({

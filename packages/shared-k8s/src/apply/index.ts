@@ -1,3 +1,4 @@
+export { MANAGED_LABEL } from './children.ts';
 export { hasDrifted } from './drift.ts';
 export { isLargeInteger, parseJson } from './integers.ts';
 export { condense, isManagedBy } from './managed-fields.ts';
