@@ -1,7 +1,14 @@
 import { defineConfig } from 'vitest/config';
 
 /** A test's level is the word before `.test.ts`; a file without one is a unit test. */
-const levels = { api: 60_000, reference: 60_000, node: 600_000, live: 600_000, 'live-node': 900_000 };
+const levels = {
+  api: 60_000,
+  reference: 60_000,
+  node: 600_000,
+  release: 600_000,
+  live: 600_000,
+  'live-node': 900_000,
+};
 
 export default defineConfig({
   test: {
