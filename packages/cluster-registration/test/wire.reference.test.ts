@@ -126,7 +126,7 @@ test("the chart takes over the original's CRDs, and what is stored under them", 
   onTestFinished(() => admin.close().then(() => plane.stop()));
   const files = (await readdir(upstream('crds'))).filter((file) => file.startsWith('singapore'));
   await admin.kubectl(['apply', ...files.flatMap((file) => ['-f', upstream('crds', file)])]);
-  await admin.kubectl(['wait', '--for=condition=Established', 'crd', '--all']);
+  await admin.crdsEstablished();
   const overlong = await Registration.create(admin, { name: 'x'.repeat(51) });
   await installChart(admin, OPERATOR, ['--take-ownership', '--force-conflicts']);
   const another = () => Registration.create(admin, { name: 'y'.repeat(51) }).then(String, String);

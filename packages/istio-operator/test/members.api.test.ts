@@ -56,6 +56,7 @@ describe('gateways', () => {
       serviceAnnotations: { 'service.banzaicloud.io/ip-address-override': '127.0.0.7' },
     });
     expect((await gateway.reaches('Available')).GatewayAddress).toEqual(['127.0.0.7']);
+    await admin.kubectl(['wait', '--for=condition=Ready', 'meshgateway/edge', '-n', namespace]);
 
     await plane.change({ version: '1.31.2' });
     await admin.waitFor(kinds.Deployment, { namespace, name: 'istiod-cp' }, (live) =>
@@ -244,6 +245,7 @@ describe('a remote cluster', () => {
       conditions: [{ type: 'Ready', status: 'True' }],
     });
     await rollOut(far, namespace, 'istio-egressgateway-cp');
+    await admin.kubectl(['wait', '--for=condition=Ready', 'remoteistio/west', '-n', namespace]);
     await remote.reaches('Available');
     const slices = await far.client.list(kinds.EndpointSlice, { namespace });
     expect(

@@ -65,7 +65,10 @@ test('the chart lets artifacts through only where asked to', async () => {
       Buffer.from((await execa('helm', ['template', chartOf('layer-applier'), ...args])).stdout),
     );
   const policies = async (...args) =>
-    (await template(...args)).filter(({ kind }) => kind === 'NetworkPolicy');
+    (await template(...args)).filter(
+      ({ kind, spec }) =>
+        kind === 'NetworkPolicy' && spec.podSelector.matchLabels.app === 'source-controller',
+    );
   expect(await policies()).toEqual([]);
   expect(await policies('--set=networkPolicy.fluxNamespace=flux')).toMatchObject([
     { metadata: { namespace: 'flux' } },

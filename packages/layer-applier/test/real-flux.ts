@@ -51,7 +51,7 @@ export class RealFlux {
       '--server-side',
       ...crds.map((file) => `--filename=${upstream('crds', file)}`),
     ]);
-    await admin.kubectl(['wait', '--for=condition=Established', 'crd', '--all']);
+    await admin.crdsEstablished();
     await Promise.all([this.#charts.start(), once(this.#git.listen(0, '127.0.0.1'), 'listening')]);
     for (const [name, bytes] of Object.entries(await chartRepository(['podinfo'])))
       this.#charts.files.set(`/${name}`, bytes);

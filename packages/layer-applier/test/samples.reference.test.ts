@@ -26,7 +26,7 @@ test("our CRD takes Kraan's sample layers, and Flux's CRDs take what we make of 
     'create',
     ...[...crds, layers, upstream('samples/namespaces.yaml')].map((file) => `--filename=${file}`),
   ]);
-  await rig.admin.kubectl(['wait', '--for=condition=Established', 'crd', '--all']);
+  await rig.admin.crdsEstablished();
   await rig.admin.namespace('gotk-system');
 
   const { stdout } = await execa(bundleOf('layer-applier'), [

@@ -13,7 +13,7 @@ const rig = await apiRig();
 const { admin, root } = rig;
 for (const crd of ['ibp.com_ibpcas', 'route.openshift.io_routes', 'gateway.networking.k8s.io_tlsroutes'])
   await admin.kubectl(['create', '-f', referenceData('orderer/upstream/crds', `${crd}.yaml`)]);
-await admin.kubectl(['wait', '--for=condition=Established', 'crd', '--all']);
+await admin.crdsEstablished();
 const operator = await rig.start({ env: { ...NO_WAIT, CLUSTERTYPE: 'K8S' } });
 
 const { msp } = await suppliedSecret(root);

@@ -32,7 +32,7 @@ const plane = await startControlPlane();
 const admin = new Admin(plane.kubeconfig);
 const { client } = admin;
 await admin.kubectl(['apply', '-f', '-'], JSON.stringify(crdOf(bundle)));
-await admin.kubectl(['wait', '--for=condition=Established', 'crd', '--all']);
+await admin.crdsEstablished();
 afterAll(async () => {
   await admin.close();
   await plane.stop();

@@ -19,7 +19,7 @@ const plane = await startControlPlane();
 const admin = new Admin(plane.kubeconfig);
 const { client } = admin;
 await admin.kubectl(['apply', '-f', '-'], (await execa('node', [program, 'crds'])).stdout);
-await admin.kubectl(['wait', '--for=condition=Established', 'crd', '--all']);
+await admin.crdsEstablished();
 afterAll(async () => {
   await admin.close();
   await plane.stop();
@@ -83,6 +83,7 @@ test('the operator in the manual is under 50 lines and works, in the namespaces 
         'unfinished_work_seconds',
         'longest_running_processor_seconds',
       ].map((name) => `workqueue_${name}${queue}`),
+      `quintet_resource_ready{kind="Greeting",namespace="${namespace}",name="g",reason="Reconciled"}`,
       'workqueue_depth{name="greeting",controller="greeting",priority="0"}',
       `rest_client_requests_total{code="201",method="PATCH",host="${new URL(plane.url).host}"}`,
     ]),

@@ -37,6 +37,12 @@ export class Admin {
     return this.run('kubectl', args, input);
   }
 
+  /** Resolves once every CRD is served. */
+  async crdsEstablished(): Promise<void> {
+    // kubectl fails at once on a CRD so new that it has no conditions.
+    await until('the CRDs', () => this.kubectl(['wait', '--for=condition=Established', 'crd', '--all']));
+  }
+
   /** Creates a namespace and returns its name, by default a new one. */
   async namespace(
     name = `test-${randomBytes(4).toString('hex')}`,

@@ -65,5 +65,5 @@ export async function installStandInCrds(admin: Admin, without: string[] = []): 
     ...sources.map((kind) => crdFor(kind, open({ timeout: text('60s'), provider: text('generic') }))),
   ];
   await admin.kubectl(['apply', '--server-side', '-f', '-'], printManifests(crds));
-  await admin.kubectl(['wait', '--for=condition=Established', 'crd', '--all']);
+  await admin.crdsEstablished();
 }
