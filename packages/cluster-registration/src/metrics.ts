@@ -1,5 +1,13 @@
-import { conditionOf, Failure, type Cache } from '@quintet/shared-k8s';
-import { exponentialBuckets, Gauge, Histogram } from 'prom-client';
+import {
+  conditionOf,
+  duration,
+  Failure,
+  isRecord,
+  stateGauge,
+  type Cache,
+  type Sample,
+} from '@quintet/shared-k8s';
+import { exponentialBuckets, Histogram } from 'prom-client';
 import type { RegisteredCluster } from './api/registered-cluster.ts';
 import { since } from './objects.ts';
 import type { Hubs } from './ocm/hubs.ts';
@@ -15,40 +23,50 @@ export function observeSince(metric: Histogram, time: string | undefined): void 
   if (!Number.isNaN(since(time))) metric.observe(Math.max(0, since(time) / 1000));
 }
 
-function gauge(name: string, help: string, labelNames: string[], fill: (metric: Gauge) => void): void {
-  const metric: Gauge = new Gauge({
-    name: `cluster_registration_${name}`,
-    help,
-    labelNames,
-    collect: () => {
-      metric.reset();
-      fill(metric);
-    },
-  });
-}
+/** The add-on's own default: 360 days. */
+const DEFAULT_VALIDITY = '8640h';
 
 /** Registers the gauges, which read the caches at each scrape. */
 export function exposeState(hubs: Hubs, clusters: Cache<RegisteredCluster>): void {
-  gauge('hub_up', '1 while the hub is connected.', ['hub'], (metric) => {
-    for (const hub of hubs.names()) {
+  stateGauge('cluster_registration_hub_up', '1 while the hub is connected.', ['hub'], () =>
+    hubs.names().map((hub) => {
       const state = hubs.state(hub);
-      metric.set({ hub }, Number(state !== undefined && !(state instanceof Failure)));
-    }
-  });
-  gauge('clusters', 'RegisteredClusters, by hub and the reason of Ready.', ['hub', 'reason'], (metric) => {
-    for (const cluster of clusters.list()) {
-      metric.inc({ hub: cluster.status?.hubName ?? '', reason: conditionOf(cluster, 'Ready')?.reason ?? '' });
-    }
-  });
-  gauge(
-    'token_expiry_seconds',
-    "Time until a kubeconfig's token expires.",
-    ['namespace', 'name'],
-    (metric) => {
-      for (const { metadata, status } of clusters.list()) {
-        const left = -since(status?.tokenExpirationTimestamp) / 1000;
-        if (!Number.isNaN(left)) metric.set({ namespace: metadata.namespace, name: metadata.name }, left);
-      }
+      return [{ hub }, Number(state !== undefined && !(state instanceof Failure))];
+    }),
+  );
+  stateGauge(
+    'cluster_registration_clusters',
+    'RegisteredClusters, by hub and the reason of Ready.',
+    ['hub', 'reason'],
+    () => {
+      const labels = clusters.list().map((cluster) => ({
+        hub: cluster.status?.hubName ?? '',
+        reason: conditionOf(cluster, 'Ready')?.reason ?? '',
+      }));
+      const groups = Map.groupBy(labels, ({ hub, reason }) => `${hub}/${reason}`);
+      return [...groups.values()].map((group) => [{ ...group[0] }, group.length]);
     },
+  );
+
+  const tokenGauge = (name: string, help: string, readMs: (cluster: RegisteredCluster) => number): void =>
+    stateGauge(`cluster_registration_token_${name}_seconds`, help, ['namespace', 'name'], () =>
+      clusters
+        .list()
+        .map((cluster): Sample => [
+          { namespace: cluster.metadata.namespace, name: cluster.metadata.name },
+          readMs(cluster) / 1000,
+        ])
+        .filter(([, seconds]) => !Number.isNaN(seconds)),
+    );
+  tokenGauge(
+    'expiry',
+    "Time until a kubeconfig's token expires.",
+    ({ status }) => -since(status?.tokenExpirationTimestamp),
+  );
+  tokenGauge(
+    'validity',
+    "The lifetime that the spec gives a kubeconfig's tokens.",
+    ({ spec }) =>
+      duration.safeParse((isRecord(spec) && spec['tokenValidity']) || DEFAULT_VALIDITY).data ?? NaN,
   );
 }

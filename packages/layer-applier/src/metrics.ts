@@ -1,5 +1,5 @@
-import type { Cache } from '@quintet/shared-k8s';
-import { Counter, exponentialBuckets, Gauge, Histogram } from 'prom-client';
+import { stateGauge, type Cache, type Sample } from '@quintet/shared-k8s';
+import { Counter, exponentialBuckets, Histogram } from 'prom-client';
 import type { Layer } from './api/addons-layer.ts';
 
 export const work = {
@@ -31,23 +31,19 @@ function statusOf({ metadata, status }: Layer, type: string): string {
   return status.state === type ? 'True' : 'False';
 }
 
-/** Exports each layer's state, read from the cache at a scrape so that no series outlives its layer. */
+/** Exports each layer's state. */
 export function exportStates(layers: Cache<Layer>): void {
-  const gauge: Gauge = new Gauge({
-    name: 'reconcile_condition',
-    help: '1 for the status that a condition of a layer has, 0 for the others.',
-    labelNames: [...labelNames, 'type', 'status'],
-    collect() {
-      gauge.reset();
-      for (const layer of layers.list()) {
-        for (const type of ['Deployed', 'Failed']) {
-          for (const status of ['True', 'False', 'Unknown', 'Deleted'])
-            gauge.set(
-              { ...labelsOf(layer.metadata.name), type, status },
-              Number(statusOf(layer, type) === status),
-            );
-        }
-      }
-    },
-  });
+  const samplesOf = (layer: Layer): Sample[] =>
+    ['Deployed', 'Failed'].flatMap((type) =>
+      ['True', 'False', 'Unknown', 'Deleted'].map((status): Sample => [
+        { ...labelsOf(layer.metadata.name), type, status },
+        Number(statusOf(layer, type) === status),
+      ]),
+    );
+  stateGauge(
+    'reconcile_condition',
+    '1 for the status that a condition of a layer has, 0 for the others.',
+    [...labelNames, 'type', 'status'],
+    () => layers.list().flatMap(samplesOf),
+  );
 }

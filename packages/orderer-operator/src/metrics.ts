@@ -1,5 +1,5 @@
-import type { Cache, ConfigMap } from '@quintet/shared-k8s';
-import { Counter, Gauge } from 'prom-client';
+import { stateGauge, type Cache, type ConfigMap } from '@quintet/shared-k8s';
+import { Counter } from 'prom-client';
 import type { Orderer } from './api/ibp-orderer.ts';
 import { fromBase64 } from './pki/identity.ts';
 import { entriesOf, parseGoTime, parseRestarts, QUEUE_KEY } from './restart-queue.ts';
@@ -16,42 +16,34 @@ export const caErrors = new Counter({
   labelNames: ['reason'],
 });
 
-function derivedGauge(
-  name: string,
-  help: string,
-  series: () => [Record<string, string | undefined>, number][],
-): void {
-  const gauge: Gauge = new Gauge({
-    name,
-    help,
-    labelNames: ['namespace', 'node', 'certificate'],
-    collect() {
-      gauge.reset();
-      for (const [labels, value] of series()) gauge.set(labels, value);
-    },
-  });
-}
-
 /** Adds the gauges that are read from the caches at each scrape. */
 export function registerGauges(resources: Cache<Orderer>, queues: Cache<ConfigMap>): void {
-  derivedGauge('orderer_certificate_expiry_timestamp_seconds', 'When a certificate expires.', () =>
-    resources
-      .list()
-      .flatMap(({ metadata: { namespace, name }, status }) =>
-        Object.entries(status?.certificates ?? {}).map(([certificate, expiry]) => [
-          { namespace, node: name, certificate },
-          Date.parse(expiry?.notAfter ?? '') / 1000,
-        ]),
-      ),
+  stateGauge(
+    'orderer_certificate_expiry_timestamp_seconds',
+    'When a certificate expires.',
+    ['namespace', 'node', 'certificate'],
+    () =>
+      resources
+        .list()
+        .flatMap(({ metadata: { namespace, name }, status }) =>
+          Object.entries(status?.certificates ?? {}).map(([certificate, expiry]) => [
+            { namespace, node: name, certificate },
+            Date.parse(expiry?.notAfter ?? '') / 1000,
+          ]),
+        ),
   );
-  derivedGauge('orderer_restart_queue_age_seconds', 'How long a restart has been waiting or under way.', () =>
-    queues
-      .list()
-      .flatMap(({ metadata: { namespace }, binaryData }) =>
-        entriesOf(parseRestarts(fromBase64(binaryData?.[QUEUE_KEY] ?? ''))).map((entry) => [
-          { namespace, node: entry.CRName },
-          (Date.now() - (parseGoTime(entry.LastCheckedTimestamp) || Date.now())) / 1000,
-        ]),
-      ),
+  stateGauge(
+    'orderer_restart_queue_age_seconds',
+    'How long a restart has been waiting or under way.',
+    ['namespace', 'node'],
+    () =>
+      queues
+        .list()
+        .flatMap(({ metadata: { namespace }, binaryData }) =>
+          entriesOf(parseRestarts(fromBase64(binaryData?.[QUEUE_KEY] ?? ''))).map((entry) => [
+            { namespace, node: entry.CRName },
+            (Date.now() - (parseGoTime(entry.LastCheckedTimestamp) || Date.now())) / 1000,
+          ]),
+        ),
   );
 }

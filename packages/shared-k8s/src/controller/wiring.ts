@@ -4,6 +4,7 @@ import type { Resource } from '../api/resource.ts';
 import { MANAGED_LABEL } from '../apply/children.ts';
 import type { Cluster } from '../cache/cluster.ts';
 import type { Cache, Change } from '../cache/store.ts';
+import { resourceCaches } from '../process/metrics.ts';
 import type { WorkQueue } from '../queue/work-queue.ts';
 import type { ControllerDefinition, Watch } from './definition.ts';
 
@@ -54,6 +55,7 @@ export function wire(
     wakes: ({ metadata }) => [keyOf(metadata)],
     when: needsPass,
   });
+  resourceCaches.set(resource.kind, resources);
   const ownerKeys = (child: KubeObject): string[] => {
     const owner = controllerOf(child);
     const namespace = resource.namespaced ? child.metadata.namespace : undefined;

@@ -1,4 +1,8 @@
 import { Counter, exponentialBuckets, Gauge, Histogram } from 'prom-client';
+import type { Resource } from '../api/resource.ts';
+import type { Cache } from '../cache/store.ts';
+import { conditionOf } from '../status/conditions.ts';
+import { stateGauge, type Sample } from './state-gauge.ts';
 
 // Names and labels are controller-runtime's, so that existing dashboards work.
 
@@ -48,17 +52,11 @@ export const queueMetrics = {
 };
 
 function queueGauge(name: string, help: string, read: (state: QueueState) => [number, object?][]): void {
-  const metric: Gauge = new Gauge({
-    name,
-    help,
-    labelNames: [...QUEUE, 'priority'],
-    collect() {
-      for (const [queue, state] of queueMetrics.gauges) {
-        for (const [value, labels] of read(state()))
-          metric.set({ name: queue, controller: queue, ...labels }, value);
-      }
-    },
-  });
+  stateGauge(name, help, [...QUEUE, 'priority'], () =>
+    [...queueMetrics.gauges].flatMap(([queue, state]) =>
+      read(state()).map(([value, labels]): Sample => [{ name: queue, controller: queue, ...labels }, value]),
+    ),
+  );
 }
 
 queueGauge('workqueue_depth', 'Keys waiting.', ({ normal, low }) => [
@@ -80,3 +78,23 @@ export const leaderMetrics = {
   leading: gauge('leader_election_master_status', '1 on the leader, 0 on a standby.', ['name']),
   slowPath: counter('leader_election_slowpath_total', 'Renewals that had to read the Lease again.', ['name']),
 };
+
+/** The cache of each controller's own resources, by kind. */
+export const resourceCaches = new Map<string, Cache<Resource>>();
+
+function readinessOf(kind: string, resource: Resource): Sample {
+  const { namespace = '', name, generation } = resource.metadata;
+  const sample = (reason = '', value = 0): Sample => [{ kind, namespace, name, reason }, value];
+  const ready = conditionOf(resource, 'Ready');
+  const isCurrent = ready !== undefined && ready.observedGeneration === generation;
+  const value = Number(isCurrent && ready.status === 'True');
+  if (conditionOf(resource, 'Paused')) return sample('Paused', value);
+  return sample(isCurrent ? ready.reason : 'NotObserved', value);
+}
+
+stateGauge(
+  'quintet_resource_ready',
+  '1 while a resource is Ready at its current generation.',
+  ['kind', 'namespace', 'name', 'reason'],
+  () => [...resourceCaches].flatMap(([kind, cache]) => cache.list().map((each) => readinessOf(kind, each))),
+);
