@@ -46,8 +46,10 @@ spec:
           type: object
           properties:
             apiVersion:
+              description: Always singapore.open-cluster-management.io/v1alpha1.
               type: string
             kind:
+              description: Always RegisteredCluster.
               type: string
             metadata:
               type: object
@@ -281,8 +283,10 @@ spec:
           type: object
           properties:
             apiVersion:
+              description: Always singapore.open-cluster-management.io/v1alpha1.
               type: string
             kind:
+              description: Always HubConfig.
               type: string
             metadata:
               type: object
@@ -417,8 +421,10 @@ spec:
           type: object
           properties:
             apiVersion:
+              description: Always singapore.open-cluster-management.io/v1alpha1.
               type: string
             kind:
+              description: Always ClusterRegistrar.
               type: string
             metadata:
               type: object

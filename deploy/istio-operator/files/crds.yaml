@@ -41,8 +41,10 @@ spec:
             - spec
           properties:
             apiVersion:
+              description: Always istio.banzaicloud.io/v1beta1.
               type: string
             kind:
+              description: Always Istio.
               type: string
             metadata:
               type: object
@@ -50,6 +52,7 @@ spec:
               type: object
               required:
                 - version
+              description: What is wanted.
               properties:
                 version:
                   type: string
@@ -67,13 +70,17 @@ spec:
                   type: object
                   properties:
                     enabled:
+                      description: False runs no istiod. Default true.
                       type: boolean
                     enableAnalysis:
+                      description: Has istiod analyse the configuration, and write its findings to status. Default false.
                       type: boolean
                     externalIstiod:
+                      description: Has istiod serve other clusters. A RemoteIstio turns it on too.
                       type: object
                       properties:
                         enabled:
+                          description: Turns it on. Default false.
                           type: boolean
                     exposeWebhookPort:
                       description: Opens the injection port on the expansion gateway, for remote clusters.
@@ -82,6 +89,7 @@ spec:
                       description: Gives the root certificate ConfigMap a name of its own.
                       type: boolean
                     ca:
+                      description: Where istiod gets its signing certificate.
                       type: object
                       properties:
                         vault:
@@ -89,23 +97,31 @@ spec:
                           type: object
                           properties:
                             enabled:
+                              description: Turns it on. Default false.
                               type: boolean
                             address:
+                              description: Vault's URL. Default https://vault.vault:8200.
                               type: string
                             role:
+                              description: The role that istiod logs in with. Default istiod.
                               type: string
                             certPath:
+                              description: Where the certificate is. Default vault:secret/data/pki/istiod#certificate.
                               type: string
                             keyPath:
+                              description: Where its key is. Default vault:secret/data/pki/istiod#privateKey.
                               type: string
                             certChainPath:
                               description: "Default: certPath."
                               type: string
                             vaultEnvImage:
+                              description: The image of vault-env, which reads them.
                               type: string
                     enableStatus:
+                      description: No longer has any effect.
                       type: boolean
                     multiClusterSupport:
+                      description: No longer has any effect.
                       type: boolean
                 pilot:
                   description: How istiod runs.
@@ -116,10 +132,12 @@ spec:
                       type: object
                       properties:
                         requests:
+                          description: "What the container is sure to get, such as cpu: 100m."
                           type: object
                           additionalProperties:
                             x-kubernetes-int-or-string: true
                         limits:
+                          description: The most that it may use.
                           type: object
                           additionalProperties:
                             x-kubernetes-int-or-string: true
@@ -158,9 +176,12 @@ spec:
                           name:
                             type: string
                             minLength: 1
+                            description: The name of the variable.
                           value:
+                            description: Its value.
                             type: string
                           valueFrom:
+                            description: Where its value comes from, as in a pod.
                             type: object
                             x-kubernetes-preserve-unknown-fields: true
                     replicaCount:
@@ -184,10 +205,12 @@ spec:
                       minimum: 0
                       maximum: 100
                     additionalContainerArgs:
+                      description: Further arguments of istiod.
                       type: array
                       items:
                         type: string
                     spiffe:
+                      description: Trust in other SPIFFE domains.
                       type: object
                       properties:
                         operatorEndpoints:
@@ -195,19 +218,25 @@ spec:
                           type: object
                           properties:
                             enabled:
+                              description: Turns it on. Default false.
                               type: boolean
                     certProvider:
+                      description: Who signs istiod's own certificate. kubernetes is refused.
                       type: string
                       enum:
                         - kubernetes
                         - istiod
                     enabled:
+                      description: No longer has any effect.
                       type: boolean
                     sidecar:
+                      description: No longer has any effect.
                       type: boolean
                     enableProtocolSniffingInbound:
+                      description: No longer has any effect.
                       type: boolean
                     enableProtocolSniffingOutbound:
+                      description: No longer has any effect.
                       type: boolean
                 proxy:
                   description: The proxies.
@@ -221,32 +250,41 @@ spec:
                       type: object
                       properties:
                         image:
+                          description: "Default: proxyv2 at the version."
                           type: string
                         resources:
+                          description: Requests and limits of the container.
                           type: object
                           properties:
                             requests:
+                              description: "What the container is sure to get, such as cpu: 100m."
                               type: object
                               additionalProperties:
                                 x-kubernetes-int-or-string: true
                             limits:
+                              description: The most that it may use.
                               type: object
                               additionalProperties:
                                 x-kubernetes-int-or-string: true
                     resources:
+                      description: "Requests and limits of the sidecar. Default: defaultResources."
                       type: object
                       properties:
                         requests:
+                          description: "What the container is sure to get, such as cpu: 100m."
                           type: object
                           additionalProperties:
                             x-kubernetes-int-or-string: true
                         limits:
+                          description: The most that it may use.
                           type: object
                           additionalProperties:
                             x-kubernetes-int-or-string: true
                     clusterDomain:
+                      description: The cluster's DNS domain. Default cluster.local.
                       type: string
                     logLevel:
+                      description: Envoy's log level. Default warning.
                       type: string
                       enum:
                         - trace
@@ -257,50 +295,68 @@ spec:
                         - critical
                         - "off"
                     componentLogLevel:
+                      description: Envoy's log levels by component. Default misc:error.
                       type: string
                     privileged:
+                      description: Runs the injected containers privileged. Default false.
                       type: boolean
                     holdApplicationUntilProxyStarts:
+                      description: Starts a pod's own containers only once its proxy is ready. Default false.
                       type: boolean
                     lifecycle:
+                      description: The sidecar's lifecycle hooks.
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                     accessLogFile:
                       description: Empty turns the access log off.
                       type: string
                     accessLogFormat:
+                      description: "The access log's format. Default: Istio's."
                       type: string
                     accessLogEncoding:
+                      description: The access log's encoding. Default TEXT.
                       type: string
                       enum:
                         - JSON
                         - TEXT
                     dnsRefreshRate:
+                      description: How often proxies resolve external hosts again. Default 300s.
                       type: string
                     protocolDetectionTimeout:
+                      description: "How long a proxy waits to tell a connection's protocol. Default 0: without end."
                       type: string
                     envoyStatsD:
+                      description: A StatsD server for Envoy's statistics.
                       type: object
                       properties:
                         enabled:
+                          description: Whether to send to it. Default false.
                           type: boolean
                         host:
+                          description: Its host.
                           type: string
                         port:
+                          description: Its port.
                           type: integer
                     envoyMetricsService:
+                      description: A gRPC service for Envoy's metrics.
                       type: object
                       properties:
                         enabled:
+                          description: Whether to send to it. Default false.
                           type: boolean
                         host:
+                          description: Its host.
                           type: string
                         port:
+                          description: Its port.
                           type: integer
                         tlsSettings:
+                          description: TLS to it.
                           type: object
                           properties:
                             mode:
+                              description: Whether to use TLS, and whose certificate to show.
                               type: string
                               enum:
                                 - DISABLE
@@ -308,40 +364,55 @@ spec:
                                 - MUTUAL
                                 - ISTIO_MUTUAL
                             clientCertificate:
+                              description: The file with the certificate, for MUTUAL.
                               type: string
                             privateKey:
+                              description: The file with its key.
                               type: string
                             caCertificates:
+                              description: The file with the authorities to trust.
                               type: string
                             sni:
+                              description: The server name to ask for.
                               type: string
                             subjectAltNames:
+                              description: Names of which the server's certificate must have one.
                               type: array
                               items:
                                 type: string
                         tcpKeepalive:
+                          description: Keepalive on the connection to it.
                           type: object
                           properties:
                             probes:
+                              description: Unanswered probes before the connection is dropped. Default 3.
                               type: integer
                               minimum: 0
                             time:
+                              description: Idle time before the first probe. Default 10s.
                               type: string
                             interval:
+                              description: Time between probes. Default 10s.
                               type: string
                     envoyAccessLogService:
+                      description: A gRPC service for access logs.
                       type: object
                       properties:
                         enabled:
+                          description: Whether to send to it. Default false.
                           type: boolean
                         host:
+                          description: Its host.
                           type: string
                         port:
+                          description: Its port.
                           type: integer
                         tlsSettings:
+                          description: TLS to it.
                           type: object
                           properties:
                             mode:
+                              description: Whether to use TLS, and whose certificate to show.
                               type: string
                               enum:
                                 - DISABLE
@@ -349,34 +420,47 @@ spec:
                                 - MUTUAL
                                 - ISTIO_MUTUAL
                             clientCertificate:
+                              description: The file with the certificate, for MUTUAL.
                               type: string
                             privateKey:
+                              description: The file with its key.
                               type: string
                             caCertificates:
+                              description: The file with the authorities to trust.
                               type: string
                             sni:
+                              description: The server name to ask for.
                               type: string
                             subjectAltNames:
+                              description: Names of which the server's certificate must have one.
                               type: array
                               items:
                                 type: string
                         tcpKeepalive:
+                          description: Keepalive on the connection to it.
                           type: object
                           properties:
                             probes:
+                              description: Unanswered probes before the connection is dropped. Default 3.
                               type: integer
                               minimum: 0
                             time:
+                              description: Idle time before the first probe. Default 10s.
                               type: string
                             interval:
+                              description: Time between probes. Default 10s.
                               type: string
                     enableCoreDump:
+                      description: No longer has any effect.
                       type: boolean
                     coreDumpImage:
+                      description: No longer has any effect.
                       type: string
                     coreDumpDirectory:
+                      description: No longer has any effect.
                       type: string
                     useMetadataExchangeFilter:
+                      description: No longer has any effect.
                       type: boolean
                     securityContext:
                       description: No longer has any effect.
@@ -387,15 +471,19 @@ spec:
                   type: object
                   properties:
                     image:
+                      description: "Default: proxyv2 at the version."
                       type: string
                     resources:
+                      description: Requests and limits of the container.
                       type: object
                       properties:
                         requests:
+                          description: "What the container is sure to get, such as cpu: 100m."
                           type: object
                           additionalProperties:
                             x-kubernetes-int-or-string: true
                         limits:
+                          description: The most that it may use.
                           type: object
                           additionalProperties:
                             x-kubernetes-int-or-string: true
@@ -413,15 +501,18 @@ spec:
                       description: Also injects namespaces that have no injection label.
                       type: boolean
                     neverInjectSelector:
+                      description: Pods that match any of these get no sidecar, unless they ask for one.
                       type: array
                       items:
                         type: object
                         properties:
                           matchLabels:
+                            description: Labels that must all be there.
                             type: object
                             additionalProperties:
                               type: string
                           matchExpressions:
+                            description: Requirements that must all hold.
                             type: array
                             items:
                               type: object
@@ -431,6 +522,7 @@ spec:
                               properties:
                                 key:
                                   type: string
+                                  description: The label.
                                 operator:
                                   type: string
                                   enum:
@@ -438,20 +530,25 @@ spec:
                                     - NotIn
                                     - Exists
                                     - DoesNotExist
+                                  description: How it relates to the values.
                                 values:
+                                  description: The values, for In and NotIn.
                                   type: array
                                   items:
                                     type: string
                     alwaysInjectSelector:
+                      description: Pods that match any of these get a sidecar, even with autoInjectionPolicyEnabled off.
                       type: array
                       items:
                         type: object
                         properties:
                           matchLabels:
+                            description: Labels that must all be there.
                             type: object
                             additionalProperties:
                               type: string
                           matchExpressions:
+                            description: Requirements that must all hold.
                             type: array
                             items:
                               type: object
@@ -461,6 +558,7 @@ spec:
                               properties:
                                 key:
                                   type: string
+                                  description: The label.
                                 operator:
                                   type: string
                                   enum:
@@ -468,19 +566,24 @@ spec:
                                     - NotIn
                                     - Exists
                                     - DoesNotExist
+                                  description: How it relates to the values.
                                 values:
+                                  description: The values, for In and NotIn.
                                   type: array
                                   items:
                                     type: string
                     injectedAnnotations:
+                      description: Annotations to add to injected pods.
                       type: object
                       additionalProperties:
                         type: string
                     injectedContainerAdditionalArgs:
+                      description: Further arguments of the sidecar.
                       type: array
                       items:
                         type: string
                     injectedContainerAdditionalEnvVars:
+                      description: Further variables of the sidecar.
                       type: array
                       items:
                         type: object
@@ -490,9 +593,12 @@ spec:
                           name:
                             type: string
                             minLength: 1
+                            description: The name of the variable.
                           value:
+                            description: Its value.
                             type: string
                           valueFrom:
+                            description: Where its value comes from, as in a pod.
                             type: object
                             x-kubernetes-preserve-unknown-fields: true
                     templates:
@@ -505,15 +611,19 @@ spec:
                       type: object
                       properties:
                         enabled:
+                          description: Runs the plugin on each node. Default false.
                           type: boolean
                         image:
                           description: "Default: install-cni at the version."
                           type: string
                         binDir:
+                          description: Where nodes keep CNI programs. Default /opt/cni/bin.
                           type: string
                         confDir:
+                          description: Where nodes keep CNI configuration. Default /etc/cni/net.d.
                           type: string
                         chained:
+                          description: Joins the node's existing CNI configuration. Default true.
                           type: boolean
                         excludeNamespaces:
                           description: "Default: the control plane's namespace."
@@ -521,30 +631,42 @@ spec:
                           items:
                             type: string
                         logLevel:
+                          description: The agent's log level. Default info.
                           type: string
                         affinity:
+                          description: The affinity of the agent's pods.
                           type: object
                           x-kubernetes-preserve-unknown-fields: true
                         repair:
+                          description: What the agent does about pods that started before the plugin was ready.
                           type: object
                           properties:
                             enabled:
+                              description: Looks for such pods. Default true.
                               type: boolean
                             labelPods:
+                              description: Labels them. Default true.
                               type: boolean
                             deletePods:
+                              description: Deletes them. Default true. With neither this nor labelPods, they are mended in place.
                               type: boolean
                             initContainerName:
+                              description: The init container whose failure shows such a pod. Default istio-validation.
                               type: string
                             brokenPodLabelKey:
+                              description: The label that they get. Default cni.istio.io/uninitialized.
                               type: string
                             brokenPodLabelValue:
+                              description: Its value. Default true.
                               type: string
                             hub:
+                              description: No longer has any effect.
                               type: string
                             tag:
+                              description: No longer has any effect.
                               type: string
                         includeNamespaces:
+                          description: No longer has any effect.
                           type: array
                           items:
                             type: string
@@ -561,6 +683,7 @@ spec:
                       description: False turns all three off.
                       type: boolean
                     ingress:
+                      description: The ingress gateway.
                       type: object
                       properties:
                         resources:
@@ -568,10 +691,12 @@ spec:
                           type: object
                           properties:
                             requests:
+                              description: "What the container is sure to get, such as cpu: 100m."
                               type: object
                               additionalProperties:
                                 x-kubernetes-int-or-string: true
                             limits:
+                              description: The most that it may use.
                               type: object
                               additionalProperties:
                                 x-kubernetes-int-or-string: true
@@ -610,9 +735,12 @@ spec:
                               name:
                                 type: string
                                 minLength: 1
+                                description: The name of the variable.
                               value:
+                                description: Its value.
                                 type: string
                               valueFrom:
+                                description: Where its value comes from, as in a pod.
                                 type: object
                                 x-kubernetes-preserve-unknown-fields: true
                         replicaCount:
@@ -710,14 +838,18 @@ spec:
                               - port
                             properties:
                               name:
+                                description: The port's name. A prefix such as http- tells Istio the protocol.
                                 type: string
                               port:
                                 type: integer
                                 minimum: 1
                                 maximum: 65535
+                                description: The port of the Service.
                               protocol:
+                                description: TCP, UDP or SCTP. Default TCP.
                                 type: string
                               appProtocol:
+                                description: The application protocol, such as http2.
                                 type: string
                               targetPort:
                                 description: "Default: the same as port."
@@ -725,6 +857,7 @@ spec:
                                 minimum: 0
                                 maximum: 65535
                               nodePort:
+                                description: "The port on each node. Default: one that the cluster chooses."
                                 type: integer
                         enabled:
                           description: Whether to run it.
@@ -733,6 +866,7 @@ spec:
                           description: Creates the MeshGateway with no owner, and never updates it.
                           type: boolean
                     egress:
+                      description: The egress gateway.
                       type: object
                       properties:
                         resources:
@@ -740,10 +874,12 @@ spec:
                           type: object
                           properties:
                             requests:
+                              description: "What the container is sure to get, such as cpu: 100m."
                               type: object
                               additionalProperties:
                                 x-kubernetes-int-or-string: true
                             limits:
+                              description: The most that it may use.
                               type: object
                               additionalProperties:
                                 x-kubernetes-int-or-string: true
@@ -782,9 +918,12 @@ spec:
                               name:
                                 type: string
                                 minLength: 1
+                                description: The name of the variable.
                               value:
+                                description: Its value.
                                 type: string
                               valueFrom:
+                                description: Where its value comes from, as in a pod.
                                 type: object
                                 x-kubernetes-preserve-unknown-fields: true
                         replicaCount:
@@ -882,14 +1021,18 @@ spec:
                               - port
                             properties:
                               name:
+                                description: The port's name. A prefix such as http- tells Istio the protocol.
                                 type: string
                               port:
                                 type: integer
                                 minimum: 1
                                 maximum: 65535
+                                description: The port of the Service.
                               protocol:
+                                description: TCP, UDP or SCTP. Default TCP.
                                 type: string
                               appProtocol:
+                                description: The application protocol, such as http2.
                                 type: string
                               targetPort:
                                 description: "Default: the same as port."
@@ -897,6 +1040,7 @@ spec:
                                 minimum: 0
                                 maximum: 65535
                               nodePort:
+                                description: "The port on each node. Default: one that the cluster chooses."
                                 type: integer
                         enabled:
                           description: Whether to run it.
@@ -905,6 +1049,7 @@ spec:
                           description: Creates the MeshGateway with no owner, and never updates it.
                           type: boolean
                     meshExpansion:
+                      description: The gateway for other networks.
                       type: object
                       properties:
                         resources:
@@ -912,10 +1057,12 @@ spec:
                           type: object
                           properties:
                             requests:
+                              description: "What the container is sure to get, such as cpu: 100m."
                               type: object
                               additionalProperties:
                                 x-kubernetes-int-or-string: true
                             limits:
+                              description: The most that it may use.
                               type: object
                               additionalProperties:
                                 x-kubernetes-int-or-string: true
@@ -954,9 +1101,12 @@ spec:
                               name:
                                 type: string
                                 minLength: 1
+                                description: The name of the variable.
                               value:
+                                description: Its value.
                                 type: string
                               valueFrom:
+                                description: Where its value comes from, as in a pod.
                                 type: object
                                 x-kubernetes-preserve-unknown-fields: true
                         replicaCount:
@@ -1054,14 +1204,18 @@ spec:
                               - port
                             properties:
                               name:
+                                description: The port's name. A prefix such as http- tells Istio the protocol.
                                 type: string
                               port:
                                 type: integer
                                 minimum: 1
                                 maximum: 65535
+                                description: The port of the Service.
                               protocol:
+                                description: TCP, UDP or SCTP. Default TCP.
                                 type: string
                               appProtocol:
+                                description: The application protocol, such as http2.
                                 type: string
                               targetPort:
                                 description: "Default: the same as port."
@@ -1069,6 +1223,7 @@ spec:
                                 minimum: 0
                                 maximum: 65535
                               nodePort:
+                                description: "The port on each node. Default: one that the cluster chooses."
                                 type: integer
                         enabled:
                           description: Whether to run it.
@@ -1077,31 +1232,40 @@ spec:
                           description: Creates the MeshGateway with no owner, and never updates it.
                           type: boolean
                     k8singress:
+                      description: An Istio Gateway for Kubernetes Ingresses, on the ingress gateway.
                       type: object
                       properties:
                         enabled:
+                          description: Makes it. Default false.
                           type: boolean
                         enableHttps:
+                          description: Has it serve port 443 too. Default false.
                           type: boolean
                 ambient:
                   description: "Ambient mode: ztunnel and the CNI plugin on each node."
                   type: object
                   properties:
                     enabled:
+                      description: Turns it on. Default false.
                       type: boolean
                     ztunnel:
+                      description: The proxy on each node.
                       type: object
                       properties:
                         image:
+                          description: "Default: ztunnel at the version."
                           type: string
                         resources:
+                          description: Requests and limits of the container.
                           type: object
                           properties:
                             requests:
+                              description: "What the container is sure to get, such as cpu: 100m."
                               type: object
                               additionalProperties:
                                 x-kubernetes-int-or-string: true
                             limits:
+                              description: The most that it may use.
                               type: object
                               additionalProperties:
                                 x-kubernetes-int-or-string: true
@@ -1110,8 +1274,10 @@ spec:
                   type: object
                   properties:
                     enabled:
+                      description: Whether proxies send traces. Default true.
                       type: boolean
                     tracer:
+                      description: Which of the blocks below counts. Default zipkin.
                       type: string
                       enum:
                         - zipkin
@@ -1119,14 +1285,18 @@ spec:
                         - datadog
                         - stackdriver
                     zipkin:
+                      description: A Zipkin collector.
                       type: object
                       properties:
                         address:
+                          description: Its host:port. Default zipkin.<namespace>:9411.
                           type: string
                         tlsSettings:
+                          description: TLS to it.
                           type: object
                           properties:
                             mode:
+                              description: Whether to use TLS, and whose certificate to show.
                               type: string
                               enum:
                                 - DISABLE
@@ -1134,76 +1304,102 @@ spec:
                                 - MUTUAL
                                 - ISTIO_MUTUAL
                             clientCertificate:
+                              description: The file with the certificate, for MUTUAL.
                               type: string
                             privateKey:
+                              description: The file with its key.
                               type: string
                             caCertificates:
+                              description: The file with the authorities to trust.
                               type: string
                             sni:
+                              description: The server name to ask for.
                               type: string
                             subjectAltNames:
+                              description: Names of which the server's certificate must have one.
                               type: array
                               items:
                                 type: string
                     datadog:
+                      description: A Datadog agent.
                       type: object
                       properties:
                         address:
+                          description: "Its host:port. Default: port 8126 of the node."
                           type: string
                     lightstep:
+                      description: A Lightstep satellite.
                       type: object
                       properties:
                         address:
+                          description: Its host:port.
                           type: string
                         accessToken:
+                          description: The token for it.
                           type: string
                         secure:
+                          description: No longer has any effect.
                           type: boolean
                         cacertPath:
+                          description: No longer has any effect.
                           type: string
                     stackdriver:
+                      description: Google Cloud Trace.
                       type: object
                       properties:
                         debug:
+                          description: Also prints traces. Default false.
                           type: boolean
                         maxNumberOfAttributes:
+                          description: The most attributes in a span. Default 200.
                           type: integer
                           minimum: 0
                         maxNumberOfAnnotations:
+                          description: The most annotations in a span. Default 200.
                           type: integer
                           minimum: 0
                         maxNumberOfMessageEvents:
+                          description: The most message events in a span. Default 200.
                           type: integer
                           minimum: 0
                     customTags:
+                      description: Tags to add to each span, by name.
                       type: object
                       additionalProperties:
                         type: object
                         properties:
                           literal:
+                            description: A fixed value.
                             type: object
                             required:
                               - value
                             properties:
                               value:
                                 type: string
+                                description: The value.
                           environment:
+                            description: A value from the proxy's environment.
                             type: object
                             required:
                               - name
                             properties:
                               name:
                                 type: string
+                                description: The variable.
                               defaultValue:
+                                description: Used where it is not set.
                                 type: string
                           header:
+                            description: A value from the request.
                             type: object
                             required:
                               - name
                             properties:
                               name:
                                 type: string
+                                description: The header.
                               defaultValue:
+                                description: Used where it is absent.
                                 type: string
                 meshConfig:
                   description: Istio's MeshConfig, merged over the one that the other fields give.
@@ -1216,33 +1412,45 @@ spec:
                     type: object
                     properties:
                       groupVersionKind:
+                        description: The types to patch. An empty part matches all.
                         type: object
                         properties:
                           group:
+                            description: The API group.
                             type: string
                           version:
+                            description: The API version.
                             type: string
                           kind:
+                            description: The kind.
                             type: string
                       objectKey:
+                        description: The objects to patch. An empty part matches all.
                         type: object
                         properties:
                           name:
+                            description: The name.
                             type: string
                           namespace:
+                            description: The namespace.
                             type: string
                       patches:
+                        description: The changes, in order.
                         type: array
                         items:
                           type: object
                           properties:
                             type:
+                              description: replace or remove. Default replace.
                               type: string
                             path:
+                              description: Where, in go-patch's notation.
                               type: string
                             value:
+                              description: The new value.
                               type: string
                             parseValue:
+                              description: Reads the value as YAML, not as text. Default false.
                               type: boolean
                 imagePullPolicy:
                   description: For all images.
@@ -1261,6 +1469,7 @@ spec:
                     properties:
                       name:
                         type: string
+                        description: A Secret in the pod's namespace.
                 priorityClassName:
                   description: For all workloads.
                   type: string
@@ -1269,10 +1478,12 @@ spec:
                   type: object
                   properties:
                     requests:
+                      description: "What the container is sure to get, such as cpu: 100m."
                       type: object
                       additionalProperties:
                         x-kubernetes-int-or-string: true
                     limits:
+                      description: The most that it may use.
                       type: object
                       additionalProperties:
                         x-kubernetes-int-or-string: true
@@ -1281,18 +1492,21 @@ spec:
                   type: object
                   properties:
                     enabled:
+                      description: Turns it on. Default false.
                       type: boolean
                 logging:
                   description: Log levels of Istio's programs.
                   type: object
                   properties:
                     level:
+                      description: Levels by scope. Default default:info.
                       type: string
                 meshPolicy:
                   description: Mesh-wide mutual TLS. Default PERMISSIVE.
                   type: object
                   properties:
                     mtlsMode:
+                      description: STRICT accepts only mutual TLS, and PERMISSIVE plain text too.
                       type: string
                       enum:
                         - STRICT
@@ -1329,6 +1543,7 @@ spec:
                   type: object
                   properties:
                     caSecretName:
+                      description: "The Secret. Default: cacerts, if there is one."
                       type: string
                   x-kubernetes-preserve-unknown-fields: true
                 sds:
@@ -1336,6 +1551,7 @@ spec:
                   type: object
                   properties:
                     tokenAudience:
+                      description: The audience of the tokens that proxies show to istiod. Default istio-ca.
                       type: string
                   x-kubernetes-preserve-unknown-fields: true
                 mountMtlsCerts:
@@ -1346,6 +1562,7 @@ spec:
                   type: object
                   properties:
                     mode:
+                      description: REGISTRY_ONLY blocks hosts that the mesh does not know. Default ALLOW_ANY.
                       type: string
                       enum:
                         - ALLOW_ANY
@@ -1355,8 +1572,10 @@ spec:
                   type: object
                   properties:
                     enabled:
+                      description: Whether to balance by locality.
                       type: boolean
                     distribute:
+                      description: Shares of traffic between localities.
                       type: array
                       items:
                         type: object
@@ -1366,13 +1585,16 @@ spec:
                         properties:
                           from:
                             type: string
+                            description: The callers' region/zone/subzone. The last part given may be *.
                           to:
                             type: object
+                            description: Weights by locality, which add up to 100.
                             additionalProperties:
                               type: integer
                               minimum: 1
                               maximum: 100
                     failover:
+                      description: Where traffic goes when a region has no healthy endpoint.
                       type: array
                       items:
                         type: object
@@ -1382,8 +1604,10 @@ spec:
                         properties:
                           from:
                             type: string
+                            description: The region that has failed.
                           to:
                             type: string
+                            description: The region that takes its traffic.
                 includeIPRanges:
                   description: Outbound ranges to capture.
                   type: string
@@ -1401,10 +1625,13 @@ spec:
                   type: object
                   properties:
                     httpProxy:
+                      description: HTTP_PROXY.
                       type: string
                     httpsProxy:
+                      description: HTTPS_PROXY.
                       type: string
                     noProxy:
+                      description: NO_PROXY.
                       type: string
                 autoInjectionNamespaces:
                   description: Namespaces to label for injection. Global control plane only.
@@ -1416,6 +1643,7 @@ spec:
                   type: object
                   properties:
                     enabled:
+                      description: Whether proxies record them.
                       type: boolean
                 watchOneNamespace:
                   description: istiod sees its own namespace only.
@@ -1425,6 +1653,7 @@ spec:
                   type: object
                   properties:
                     enabled:
+                      description: Has the proxies answer DNS queries. Default false.
                       type: boolean
                   x-kubernetes-preserve-unknown-fields: true
                 meshExpansion:
@@ -1438,12 +1667,15 @@ spec:
                   type: object
                   properties:
                     domains:
+                      description: DNS suffixes to route to other meshes.
                       type: array
                       items:
                         type: string
                     enabled:
+                      description: No longer has any effect.
                       type: boolean
                     envoyFilterEnabled:
+                      description: True is refused.
                       type: boolean
                 globalDomain:
                   description: One more such domain.
@@ -1473,25 +1705,31 @@ spec:
                   type: object
                   x-kubernetes-preserve-unknown-fields: true
                 certificates:
+                  description: No longer has any effect.
                   type: array
                   items:
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                 controlPlaneAuthPolicy:
+                  description: Proxies always reach istiod over TLS, so NONE is refused.
                   type: string
                   enum:
                     - MUTUAL_TLS
                     - NONE
                 jwtPolicy:
+                  description: No longer has any effect.
                   type: string
                   enum:
                     - third-party-jwt
                     - first-party-jwt
                 defaultConfigVisibility:
+                  description: No longer has any effect.
                   type: string
                 useMCP:
+                  description: No longer has any effect.
                   type: boolean
                 watchAdapterCRDs:
+                  description: No longer has any effect.
                   type: boolean
             status:
               description: What the operator last observed.
@@ -1621,8 +1859,10 @@ spec:
             - spec
           properties:
             apiVersion:
+              description: Always istio.banzaicloud.io/v1beta1.
               type: string
             kind:
+              description: Always MeshGateway.
               type: string
             metadata:
               type: object
@@ -1631,16 +1871,19 @@ spec:
               required:
                 - type
                 - ports
+              description: What is wanted.
               properties:
                 resources:
                   description: Requests and limits of the container.
                   type: object
                   properties:
                     requests:
+                      description: "What the container is sure to get, such as cpu: 100m."
                       type: object
                       additionalProperties:
                         x-kubernetes-int-or-string: true
                     limits:
+                      description: The most that it may use.
                       type: object
                       additionalProperties:
                         x-kubernetes-int-or-string: true
@@ -1679,9 +1922,12 @@ spec:
                       name:
                         type: string
                         minLength: 1
+                        description: The name of the variable.
                       value:
+                        description: Its value.
                         type: string
                       valueFrom:
+                        description: Where its value comes from, as in a pod.
                         type: object
                         x-kubernetes-preserve-unknown-fields: true
                 replicaCount:
@@ -1785,14 +2031,18 @@ spec:
                       - port
                     properties:
                       name:
+                        description: The port's name. A prefix such as http- tells Istio the protocol.
                         type: string
                       port:
                         type: integer
                         minimum: 1
                         maximum: 65535
+                        description: The port of the Service.
                       protocol:
+                        description: TCP, UDP or SCTP. Default TCP.
                         type: string
                       appProtocol:
+                        description: The application protocol, such as http2.
                         type: string
                       targetPort:
                         description: "Default: the same as port."
@@ -1800,14 +2050,17 @@ spec:
                         minimum: 0
                         maximum: 65535
                       nodePort:
+                        description: "The port on each node. Default: one that the cluster chooses."
                         type: integer
                 istioControlPlane:
                   description: "The Istio that this belongs to. Default: the oldest."
                   type: object
                   properties:
                     name:
+                      description: Its name.
                       type: string
                     namespace:
+                      description: Its namespace.
                       type: string
             status:
               description: What the operator last observed.
@@ -1903,8 +2156,10 @@ spec:
             - spec
           properties:
             apiVersion:
+              description: Always istio.banzaicloud.io/v1beta1.
               type: string
             kind:
+              description: Always RemoteIstio.
               type: string
             metadata:
               type: object
@@ -1912,14 +2167,17 @@ spec:
               type: object
               required:
                 - enabledServices
+              description: What is wanted.
               properties:
                 istioControlPlane:
                   description: "The Istio that this belongs to. Default: the oldest."
                   type: object
                   properties:
                     name:
+                      description: Its name.
                       type: string
                     namespace:
+                      description: Its namespace.
                       type: string
                 networkName:
                   description: "The cluster's network. Default: the name of this resource."
@@ -1952,18 +2210,24 @@ spec:
                             - port
                           properties:
                             name:
+                              description: The port's name. A prefix such as http- tells Istio the protocol.
                               type: string
                             port:
                               type: integer
                               minimum: 1
                               maximum: 65535
+                              description: The port of the Service.
                             protocol:
+                              description: TCP, UDP or SCTP. Default TCP.
                               type: string
                             appProtocol:
+                              description: The application protocol, such as http2.
                               type: string
                             targetPort:
+                              description: The pods' port, by number or name.
                               x-kubernetes-int-or-string: true
                             nodePort:
+                              description: "The port on each node. Default: one that the cluster chooses."
                               type: integer
                 autoInjectionNamespaces:
                   description: "Namespaces to label for injection. Default: the primary's list."
@@ -1975,10 +2239,12 @@ spec:
                   type: object
                   properties:
                     requests:
+                      description: "What the container is sure to get, such as cpu: 100m."
                       type: object
                       additionalProperties:
                         x-kubernetes-int-or-string: true
                     limits:
+                      description: The most that it may use.
                       type: object
                       additionalProperties:
                         x-kubernetes-int-or-string: true
@@ -1987,13 +2253,16 @@ spec:
                   type: object
                   properties:
                     resources:
+                      description: Resources of the remote cluster's proxies.
                       type: object
                       properties:
                         requests:
+                          description: "What the container is sure to get, such as cpu: 100m."
                           type: object
                           additionalProperties:
                             x-kubernetes-int-or-string: true
                         limits:
+                          description: The most that it may use.
                           type: object
                           additionalProperties:
                             x-kubernetes-int-or-string: true

@@ -45,8 +45,10 @@ spec:
             - spec
           properties:
             apiVersion:
+              description: Always kraan.io/v1alpha1.
               type: string
             kind:
+              description: Always AddonsLayer.
               type: string
             metadata:
               type: object

@@ -42,8 +42,10 @@ spec:
             - spec
           properties:
             apiVersion:
+              description: Always ibp.com/v1beta1.
               type: string
             kind:
+              description: Always IBPOrderer.
               type: string
             metadata:
               type: object
@@ -52,6 +54,7 @@ spec:
               required:
                 - license
                 - version
+              description: What is wanted.
               properties:
                 license:
                   type: object

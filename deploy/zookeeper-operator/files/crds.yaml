@@ -55,8 +55,10 @@ spec:
           type: object
           properties:
             apiVersion:
+              description: Always zookeeper.pravega.io/v1beta1.
               type: string
             kind:
+              description: Always ZookeeperCluster.
               type: string
             metadata:
               type: object

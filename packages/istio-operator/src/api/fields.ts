@@ -42,8 +42,10 @@ export const list = <T extends z.ZodType>(item: T): Defaulted<z.ZodArray<T>> => 
 export const opaque = <T = Record<string, unknown>>(): z.ZodType<T> =>
   z.looseObject({}) as z.ZodType as z.ZodType<T>;
 
+export const NO_EFFECT = 'No longer has any effect.';
+
 /** Settings of something that Istio no longer has. They are accepted, and reported if they were changed. */
-export const dead = z.looseObject({}).optional().describe('No longer has any effect.');
+export const dead = z.looseObject({}).optional().describe(NO_EFFECT);
 
 const LABEL = '[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?';
 const WORD = '[A-Za-z0-9]([-\\w.]{0,61}[A-Za-z0-9])?';
@@ -114,15 +116,20 @@ const quantities = z.record(
 );
 
 export const resources = z
-  .strictObject({ requests: quantities.optional(), limits: quantities.optional() })
+  .strictObject({
+    requests: quantities.optional().describe('What the container is sure to get, such as cpu: 100m.'),
+    limits: quantities.optional().describe('The most that it may use.'),
+  })
   .optional();
 export type Resources = NonNullable<z.output<typeof resources>>;
 
 export const envVars = list(
   z.strictObject({
-    name: z.string().min(1),
-    value: z.string().optional(),
-    valueFrom: opaque<NonNullable<EnvVar['valueFrom']>>().optional(),
+    name: z.string().min(1).describe('The name of the variable.'),
+    value: z.string().optional().describe('Its value.'),
+    valueFrom: opaque<NonNullable<EnvVar['valueFrom']>>()
+      .optional()
+      .describe('Where its value comes from, as in a pod.'),
   }),
 );
 
@@ -171,6 +178,9 @@ export function checkScale(defaultMax: number): (given: Scale, context: z.Refine
 }
 
 export const planeReference = z
-  .strictObject({ name: z.string().optional(), namespace: z.string().optional() })
+  .strictObject({
+    name: z.string().optional().describe('Its name.'),
+    namespace: z.string().optional().describe('Its namespace.'),
+  })
   .optional()
   .describe('The Istio that this belongs to. Default: the oldest.');

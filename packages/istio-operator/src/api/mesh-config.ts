@@ -8,31 +8,37 @@ const locality = matching(
 const region = matching('[^/*]+', 'a region');
 
 export const localityLb = z.strictObject({
-  enabled: z.boolean().optional(),
+  enabled: z.boolean().optional().describe('Whether to balance by locality.'),
   distribute: z
     .array(
       z.strictObject({
-        from: locality,
+        from: locality.describe("The callers' region/zone/subzone. The last part given may be *."),
         to: z
           .record(locality, z.int().min(1).max(100))
           .refine(
             (to) => Object.values(to).reduce((a, b) => a + b, 0) === 100,
             'the weights must add up to 100',
-          ),
+          )
+          .describe('Weights by locality, which add up to 100.'),
       }),
     )
     .refine(
       (rules) => !rules.some((a) => rules.some((b) => a !== b && overlaps(a.from, b.from))),
       'two entries cover the same locality',
     )
-    .optional(),
+    .optional()
+    .describe('Shares of traffic between localities.'),
   failover: z
     .array(
       z
-        .strictObject({ from: region, to: region })
+        .strictObject({
+          from: region.describe('The region that has failed.'),
+          to: region.describe('The region that takes its traffic.'),
+        })
         .refine(({ from, to }) => from !== to, 'from and to must differ'),
     )
-    .optional(),
+    .optional()
+    .describe('Where traffic goes when a region has no healthy endpoint.'),
 });
 
 function overlaps(outer: string, inner: string): boolean {
@@ -112,16 +118,17 @@ const meshKeys = z
   .partial();
 
 export const labelSelector = z.strictObject({
-  matchLabels: z.record(z.string(), z.string()).optional(),
+  matchLabels: z.record(z.string(), z.string()).optional().describe('Labels that must all be there.'),
   matchExpressions: z
     .array(
       z.strictObject({
-        key: z.string(),
-        operator: z.enum(['In', 'NotIn', 'Exists', 'DoesNotExist']),
-        values: strings.optional(),
+        key: z.string().describe('The label.'),
+        operator: z.enum(['In', 'NotIn', 'Exists', 'DoesNotExist']).describe('How it relates to the values.'),
+        values: strings.optional().describe('The values, for In and NotIn.'),
       }),
     )
-    .optional(),
+    .optional()
+    .describe('Requirements that must all hold.'),
 });
 
 /**

@@ -17,12 +17,12 @@ import {
 import { API_VERSION, column, COLUMNS, meshStatus } from './status.ts';
 
 export const servicePort = z.strictObject({
-  name: z.string().optional(),
-  port,
-  protocol: z.string().optional(),
-  appProtocol: z.string().optional(),
+  name: z.string().optional().describe("The port's name. A prefix such as http- tells Istio the protocol."),
+  port: port.describe('The port of the Service.'),
+  protocol: z.string().optional().describe('TCP, UDP or SCTP. Default TCP.'),
+  appProtocol: z.string().optional().describe('The application protocol, such as http2.'),
   targetPort: z.int().min(0).max(65_535).optional().describe('Default: the same as port.'),
-  nodePort: z.int().optional(),
+  nodePort: z.int().optional().describe('The port on each node. Default: one that the cluster chooses.'),
 });
 
 export type ServicePort = z.output<typeof servicePort>;

@@ -14,9 +14,11 @@ const service = z.strictObject({
     .optional()
     .describe("Its pods. Default: the Service's selector."),
   podIPs: list(z.string().refine(isIP, 'expected an IP address')).describe('Further addresses.'),
-  ports: list(servicePort.extend({ targetPort: z.union([z.int(), z.string()]).optional() })).describe(
-    "Default: the Service's ports.",
-  ),
+  ports: list(
+    servicePort.extend({
+      targetPort: z.union([z.int(), z.string()]).optional().describe("The pods' port, by number or name."),
+    }),
+  ).describe("Default: the Service's ports."),
 });
 
 const unused = z.string().optional().describe('No longer has any effect: the primary injects.');
@@ -35,9 +37,9 @@ const spec = z.strictObject({
     "Namespaces to label for injection. Default: the primary's list.",
   ),
   defaultResources: resources.describe("Resources of the remote cluster's gateways."),
-  proxy: optionalObject(z.looseObject({ resources })).describe(
-    'Only resources has an effect. It wins over defaultResources.',
-  ),
+  proxy: optionalObject(
+    z.looseObject({ resources: resources.describe("Resources of the remote cluster's proxies.") }),
+  ).describe('Only resources has an effect. It wins over defaultResources.'),
   citadel: dead,
   sidecarInjector: dead,
   proxyInit: dead,

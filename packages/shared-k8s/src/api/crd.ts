@@ -48,10 +48,10 @@ function structural(source: Schema, path: string): Schema {
 export function crdOf(resource: ResourceKind): KubeObject & { spec: object } {
   const [group, version] = resource.apiVersion.split('/');
   const root = z.object({
-    apiVersion: z.string().optional(),
-    kind: z.string().optional(),
+    apiVersion: z.string().optional().describe(`Always ${resource.apiVersion}.`),
+    kind: z.string().optional().describe(`Always ${resource.kind}.`),
     metadata: z.object({}).optional(),
-    spec: resource.spec,
+    spec: resource.spec.description ? resource.spec : resource.spec.describe('What is wanted.'),
     status: commonStatus
       .extend(resource.status?.shape ?? {})
       .optional()
