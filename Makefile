@@ -7,7 +7,7 @@ export NX_DAEMON := false
 export NX_TUI := false
 SHELL := bash
 
-.PHONY: build demo test check benchmark generate format setup env
+.PHONY: build demo test check benchmark generate version format setup env
 
 build: setup
 	@nx run-many --targets=build --outputStyle=static-failures-only
@@ -24,15 +24,17 @@ test: check build
 	@node tools/test-kit/src/run-levels.ts $(ONLY)
 
 check: setup
-	@tsc && oxlint && oxfmt --check
+	@tsc && oxlint && oxfmt --check && actionlint
 
 format: setup
 	@oxfmt
 
 generate: build
-	@for bundle in packages/*/dist/main.mjs; do \
-	  $$bundle crds > deploy/$$(cut -d/ -f2 <<<$$bundle)/files/crds.yaml || exit; \
-	done
+	@node tools/release/src/generate.ts
+
+# Applies the pending changesets to packages, changelogs, charts and image tags.
+version: setup
+	@node tools/release/src/version.ts
 
 setup: node_modules/.installed
 
@@ -46,9 +48,14 @@ $(TOOLS)/.installed:
 	@test -O $(QUINTET_CACHE) || { echo "$(QUINTET_CACHE) belongs to another user: set QUINTET_CACHE to a folder of your own." >&2; exit 1; }
 	@echo "Installing Node, Kubernetes, etcd, CoreDNS, helm and kustomize into $(TOOLS)" >&2
 	@umask 022 && micromamba create --yes --prefix $(TOOLS) --file environment.yml >&2
+	@# Licence texts stay behind in micromamba's own cache, and the images need them.
+	@cd $(TOOLS) && umask 022 && for meta in conda-meta/*.json; do \
+	  texts=$$(bin/node -p "require('./$$meta').extracted_package_dir")/info/licenses; \
+	  [ ! -d "$$texts" ] || cp -rT "$$texts" share/licenses/$$(basename $$meta .json) || exit; \
+	done
 	@touch $@
 
 node_modules/.installed: package-lock.json | $(TOOLS)/.installed
 	@echo "Installing npm packages" >&2
-	@npm ci >&2
+	@npm ci --ignore-scripts >&2
 	@touch $@

@@ -9,3 +9,4 @@ dependencies:
   - kubernetes-helm=4.2.0
   - kustomize=5.8.1
   - openssl=3.6.5
+  - actionlint=1.7.12

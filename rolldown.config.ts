@@ -1,7 +1,25 @@
-import { chmod } from 'node:fs/promises';
+import { chmod, copyFile, readFile, writeFile } from 'node:fs/promises';
 import { defineConfig } from 'rolldown';
+import license from 'rollup-plugin-license';
 
-const file = 'dist/main.mjs';
+// The flag saves about 30 MiB under load, and NODE_OPTIONS cannot carry it.
+const SHEBANG = '#!/usr/bin/env -S node --optimize-for-size';
+
+/** The package's command. It is a file of its own because an old Node fails on the bundle before running any of it. */
+const launcher = (name: string, major: number): string => `${SHEBANG}
+if (parseInt(process.versions.node) >= ${major}) import('./main.mjs');
+else {
+  console.error('${name} needs Node ${major} or later, and this is Node ' + process.versions.node + '.');
+  process.exitCode = 1;
+}
+`;
+
+async function finish(): Promise<void> {
+  const { bin, engines } = JSON.parse(await readFile('package.json', 'utf8'));
+  await writeFile('dist/cli.mjs', launcher(Object.keys(bin).join(), Number(engines.node.replace('>=', ''))));
+  await Promise.all(['dist/cli.mjs', 'dist/main.mjs'].map((file) => chmod(file, 0o755)));
+  await copyFile('../../LICENSE', 'dist/LICENSE');
+}
 
 /** Bundles the operator in the current folder into one self-contained program. */
 export default defineConfig({
@@ -9,12 +27,9 @@ export default defineConfig({
   platform: 'node',
   // client-node does not declare itself free of side effects, and most of it goes unused.
   treeshake: { moduleSideEffects: (id) => !id.includes('@kubernetes/client-node') },
-  output: {
-    file,
-    minify: true,
-    codeSplitting: false,
-    // The flag saves about 30 MiB under load, and NODE_OPTIONS cannot carry it.
-    postBanner: '#!/usr/bin/env -S node --optimize-for-size',
-  },
-  plugins: [{ name: 'executable', writeBundle: () => chmod(file, 0o755) }],
+  output: { file: 'dist/main.mjs', minify: true, codeSplitting: false, postBanner: SHEBANG },
+  plugins: [
+    license({ thirdParty: { output: 'dist/THIRD-PARTY-LICENSES' } }),
+    { name: 'finish', writeBundle: finish },
+  ],
 });

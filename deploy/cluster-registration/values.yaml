@@ -6,7 +6,7 @@ image:
 imagePullSecrets: []
 
 # One replica leads; any other is a warm standby.
-replicas: 1
+replicas: 2
 
 # Further flags, such as --require-access. See `cluster-registration --help`.
 args: []
@@ -16,6 +16,21 @@ crds:
   # Turn off for a second release in the same cluster, such as another shard.
   install: true
 
+networkPolicy:
+  # Closes the operator's pods to all but what they serve. It does not limit what they call.
+  enabled: true
+  # Who may read the metrics.
+  metricsFrom:
+    - podSelector: {}
+    - namespaceSelector: { matchLabels: { kubernetes.io/metadata.name: monitoring } }
+
+serviceMonitor:
+  # Needs the Prometheus Operator's CRDs.
+  enabled: false
+  # Those that your Prometheus selects ServiceMonitors by.
+  labels: {}
+  interval: 30s
+
 resources:
   requests: { cpu: 50m, memory: 128Mi }
   limits: { memory: 512Mi }
@@ -24,3 +39,4 @@ podAnnotations: {}
 nodeSelector: {}
 tolerations: []
 affinity: {}
+priorityClassName: ''

@@ -1,5 +1,5 @@
 apiVersion: v2
 name: quintet
-description: The Deployment, RBAC and CRDs that every Quintet operator's chart is made of.
+description: The Deployment, RBAC, CRDs, network policy and metrics Service that every Quintet operator's chart is made of.
 type: library
 version: 0.1.0

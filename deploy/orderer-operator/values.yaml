@@ -6,7 +6,7 @@ image:
 imagePullSecrets: []
 
 # One replica leads; any other is a warm standby.
-replicas: 1
+replicas: 2
 
 # Namespaces to watch, and the only ones the operator gets rights in. Empty means all.
 watchNamespaces: []
@@ -20,6 +20,21 @@ crds:
   # Turn off for a second release in the same cluster, such as another shard.
   install: true
 
+networkPolicy:
+  # Closes the operator's pods to all but what they serve. It does not limit what they call.
+  enabled: true
+  # Who may read the metrics.
+  metricsFrom:
+    - podSelector: {}
+    - namespaceSelector: { matchLabels: { kubernetes.io/metadata.name: monitoring } }
+
+serviceMonitor:
+  # Needs the Prometheus Operator's CRDs.
+  enabled: false
+  # Those that your Prometheus selects ServiceMonitors by.
+  labels: {}
+  interval: 30s
+
 resources:
   requests: { cpu: 50m, memory: 128Mi }
   limits: { memory: 512Mi }
@@ -28,3 +43,4 @@ podAnnotations: {}
 nodeSelector: {}
 tolerations: []
 affinity: {}
+priorityClassName: ''

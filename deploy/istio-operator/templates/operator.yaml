@@ -4,7 +4,7 @@
 {{- $name := include "quintet.name" . }}
 {{- $address := printf "--spiffe-address=%s.%s.svc:443" $name .Release.Namespace }}
 {{- $_ := set .Values "args" (prepend .Values.args $address) }}
-{{ include "quintet.operator" . }}
+{{ include "quintet.operator" (set . "openPorts" (list 9443)) }}
 ---
 # The SPIFFE endpoint. It answers only once a control plane turns it on.
 apiVersion: v1

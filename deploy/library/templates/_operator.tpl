@@ -3,6 +3,8 @@
 {{ include "quintet.crds" . }}
 {{ include "quintet.rbac" . }}
 {{ include "quintet.deployment" . }}
+{{ include "quintet.metrics" . }}
+{{ include "quintet.networkPolicy" . }}
 {{- end }}
 
 {{- define "quintet.name" -}}
@@ -18,6 +20,7 @@ app.kubernetes.io/instance: {{ .Release.Name | quote }}
 {{- define "quintet.labels" -}}
 {{ include "quintet.selector" . }}
 app.kubernetes.io/version: {{ .Chart.AppVersion | quote }}
+app.kubernetes.io/part-of: quintet
 app.kubernetes.io/managed-by: {{ .Release.Service }}
 {{- end }}
 

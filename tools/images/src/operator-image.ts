@@ -1,11 +1,11 @@
-import { existsSync } from 'node:fs';
+import { existsSync, globSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
-import { join, relative, resolve } from 'node:path';
+import { basename, dirname, join, resolve } from 'node:path';
 import { debianPackages } from '@quintet/debian';
-import { execa } from 'execa';
 import { systemLayers } from './base-images.ts';
+import { ENVIRONMENT, programLayer } from './conda.ts';
 import { type Image, STANDARD_PATH } from './image.ts';
-import { buildLayer, type Layer } from './layer.ts';
+import { buildLayer } from './layer.ts';
 
 interface OperatorPackage {
   version: string;
@@ -16,8 +16,6 @@ interface OperatorPackage {
 }
 
 const PACKAGES = resolve(import.meta.dirname, '../../../packages');
-/** The conda environment that this Node belongs to. */
-const ENVIRONMENT = resolve(process.execPath, '../..');
 const USER = 65532;
 const CERTIFICATES = '/etc/ssl/certs/ca-certificates.crt';
 
@@ -36,12 +34,13 @@ export async function operatorImage(operator: string, { packages = PACKAGES } = 
     await readFile(manifest, 'utf8'),
   ) as OperatorPackage;
 
+  const shipped = [bundle, ...globSync(join(dirname(bundle), '*LICENSE*'))];
   const layers = await Promise.all([
     debianPackages(['libc6']).then((root) => buildLayer({ copy: { '/': root } })),
     systemLayers({ nonroot: USER }),
     buildLayer({ copy: { [CERTIFICATES]: join(ENVIRONMENT, 'ssl/cacert.pem') } }),
     ...['node', ...(image?.programs ?? [])].map(programLayer),
-    buildLayer({ copy: { '/app/main.mjs': bundle } }),
+    buildLayer({ copy: Object.fromEntries(shipped.map((file) => [`/app/${basename(file)}`, file])) }),
   ]);
   return {
     name: `quintet/${operator}:${version}`,
@@ -64,17 +63,4 @@ export async function operatorImage(operator: string, { packages = PACKAGES } = 
       },
     },
   };
-}
-
-/** A program and its libraries. conda's programs look for them in `../lib`, so they work from `/usr/local`. */
-async function programLayer(name: string): Promise<Layer> {
-  const program = join(ENVIRONMENT, 'bin', name);
-  if (!existsSync(program)) throw new Error(`${program} is missing: add its package to environment.yml.`);
-  // ldd fails on a static program, which needs no library.
-  const { stdout } = await execa({ reject: false })`ldd ${program}`;
-  const libraries = [...stdout.matchAll(/=> (.+) \(0x/g)].map(([, path = '']) => resolve(path));
-  const files = [program, ...libraries.filter((path) => path.startsWith(`${ENVIRONMENT}/`))];
-  return buildLayer({
-    copy: Object.fromEntries(files.map((path) => [join('/usr/local', relative(ENVIRONMENT, path)), path])),
-  });
 }

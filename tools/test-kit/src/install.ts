@@ -1,7 +1,7 @@
 import type { Admin } from './admin.ts';
 import { chartOf, OPERATOR_NAMESPACE } from './paths.ts';
 
-/** Installs an operator's chart, in a namespace that admits only restricted pods. */
+/** Installs an operator's chart, in a namespace that admits only restricted pods. It has no standby unless `helmArgs` ask for one. */
 export async function installChart(admin: Admin, operator: string, helmArgs: string[] = []): Promise<void> {
   await admin.namespace(OPERATOR_NAMESPACE, { 'pod-security.kubernetes.io/enforce': 'restricted' });
   await admin.run('helm', [
@@ -9,9 +9,10 @@ export async function installChart(admin: Admin, operator: string, helmArgs: str
     operator,
     chartOf(operator),
     `--namespace=${OPERATOR_NAMESPACE}`,
+    '--set-json=replicas=1',
     ...helmArgs,
   ]);
-  await admin.kubectl(['wait', '--for=condition=Established', 'crd', '--all']);
+  await admin.crdsEstablished();
 }
 
 /** The name under which an installed operator appears in the audit log. */

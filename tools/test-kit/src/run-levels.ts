@@ -28,6 +28,8 @@ const LEVELS: Record<string, { needs?: string; wrapper?: string[] }> = {
   api: {},
   reference: { needs: 'REFERENCE_DATA' },
   node: {},
+  // These install the packed packages from scratch, which takes minutes.
+  release: { needs: 'RELEASE_TESTS' },
   live: { needs: 'NEIGHBOUR_BIN', wrapper: PRIVATE_NETWORK },
   // These run their neighbours inside the local cluster, which has a network of its own already.
   'live-node': { needs: 'NEIGHBOUR_BIN' },
