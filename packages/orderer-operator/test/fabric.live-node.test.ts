@@ -208,7 +208,8 @@ describe.concurrent('with real Fabric', () => {
 
   // The Go operator's base files are reference data.
   test.runIf(process.env['REFERENCE_DATA'])(
-    "takes over the Go operator's nodes with the same pods, Secrets and ledger, then asks nothing",
+    "takes over the Go operator's nodes with the same pods, Secrets and ledger, then asks nothing for ten minutes",
+    { timeout: 1_500_000 },
     async (context) => {
       const net = await network('takeover', context);
       await net.kubectl(['create', 'configmap', 'fabric-operator-lock']);
@@ -261,7 +262,7 @@ describe.concurrent('with real Fabric', () => {
       await net.ready('os');
       await sleep(5000);
       const settled = (await ours()).length;
-      await sleep(70_000);
+      await sleep(600_000);
       expect((await ours()).slice(settled)).toEqual([]);
       expect(await snapshot()).toEqual(before);
       expect(await net.file('osnode1-spec', 'spec')).not.toContain('orderer1pw');
