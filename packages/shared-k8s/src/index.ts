@@ -11,6 +11,7 @@ export * from './status/index.ts';
 
 // Objects
 export * from './api/kinds.ts';
+export { amountOf } from './api/quantity.ts';
 export {
   compareVersions,
   controllerOf,

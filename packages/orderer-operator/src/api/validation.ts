@@ -1,6 +1,5 @@
-import { isRecord } from '@quintet/shared-k8s';
+import { amountOf, isRecord } from '@quintet/shared-k8s';
 import { Fault } from './fault.ts';
-import { amountOf } from './quantity.ts';
 import { isBft, NODE_ONLY, PARENT_ONLY, type Spec } from './spec.ts';
 import { atLeast, hasAdmin, releaseOf } from './version.ts';
 

@@ -1,6 +1,5 @@
-import { ApiError, kinds, type PersistentVolumeClaim } from '@quintet/shared-k8s';
+import { amountOf, ApiError, kinds, type PersistentVolumeClaim } from '@quintet/shared-k8s';
 import { Fault } from '../api/fault.ts';
-import { amountOf } from '../api/quantity.ts';
 import { claimOf } from '../resources/claim.ts';
 import { isStale, type Context } from './context.ts';
 import { controlledBy, hold } from './ownership.ts';

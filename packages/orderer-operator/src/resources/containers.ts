@@ -1,4 +1,4 @@
-import { amountOf } from '../api/quantity.ts';
+import { amountOf } from '@quintet/shared-k8s';
 import type { Container, Spec } from '../api/spec.ts';
 import { KEEPALIVE_VARIABLE, PIN_VARIABLE, usesHsm } from '../fabric/config.ts';
 import { TLS_CERT, TLS_KEY } from '../fabric/environment.ts';

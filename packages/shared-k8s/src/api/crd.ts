@@ -77,7 +77,7 @@ export function crdOf(resource: ResourceKind): KubeObject & { spec: object } {
           name: version,
           served: true,
           storage: true,
-          subresources: { status: {} },
+          subresources: { status: {}, scale: resource.scale },
           additionalPrinterColumns: resource.columns ?? DEFAULT_COLUMNS,
           schema: {
             openAPIV3Schema: {

@@ -48,6 +48,8 @@ export interface ResourceOptions<Spec, Status> {
   status?: z.ZodObject & z.ZodType<Status>;
   /** Columns of `kubectl get`. Default: Ready, Status and Age. */
   columns?: { name: string; type: string; jsonPath: string; description?: string; priority?: number }[];
+  /** The paths that `kubectl scale` and autoscalers use. */
+  scale?: { specReplicasPath: string; statusReplicasPath: string; labelSelectorPath: string };
   /** CEL rules on the whole object. */
   rules?: { rule: string; message: string; fieldPath?: string; optionalOldSelf?: boolean }[];
 }

@@ -39,6 +39,7 @@ export async function advance(pass: Pass, definition: ControllerDefinition): Pro
       reason: 'Annotated',
       message: `${PAUSED} is "true"`,
     });
+    await definition.whilePaused?.(pass);
     return 'paused';
   }
   pass.report.removeCondition('Paused');
