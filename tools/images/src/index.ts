@@ -4,4 +4,4 @@ export type { Image, ImageConfig } from './image.ts';
 export { buildLayer, type Layer, type LayerContents } from './layer.ts';
 export { operatorImage } from './operator-image.ts';
 export { pushImage } from './push.ts';
-export { zookeeperImage } from './zookeeper-image.ts';
+export { olderZookeeperImage, zookeeperImage } from './zookeeper-image.ts';

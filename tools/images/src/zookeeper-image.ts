@@ -6,6 +6,8 @@ import { buildLayer, type Layer } from './layer.ts';
 import { mavenJars } from './maven.ts';
 
 const VERSION = '3.9.4';
+/** What Debian 12 packages. */
+const DEBIAN_VERSION = '3.8.0';
 const HOME = `/apache-zookeeper-${VERSION}-bin`;
 const JAVA_HOME = '/usr/lib/jvm/default-java';
 const USER = 1000;
@@ -40,6 +42,10 @@ const JARS = [
   'jline:jline:2.14.6',
 ];
 
+const SHARED_JARS = '/usr/share/java';
+// The first names most of what it needs in its manifest.
+const DEBIAN_JARS = ['zookeeper', 'zookeeper-jute', 'slf4j-api', 'slf4j-simple'];
+
 const ENV = {
   PATH: `${STANDARD_PATH}:${HOME}/bin`,
   JAVA_HOME,
@@ -58,7 +64,8 @@ const ENV = {
  * It lacks the stock entry point, so a pod brings its own `zoo.cfg` and `myid`.
  */
 export async function zookeeperImage(): Promise<Image> {
-  const layers = await Promise.all([javaLayer(), systemLayers({ zookeeper: USER }), serverLayer()]);
+  const jars = mavenJars(JARS).then((folder) => buildLayer({ copy: { [`${HOME}/lib`]: folder } }));
+  const layers = await Promise.all([javaLayer(), systemLayers({ zookeeper: USER }), jars, scriptsLayer()]);
   return {
     name: `zookeeper:${VERSION}`,
     layers: layers.flat(),
@@ -70,6 +77,17 @@ export async function zookeeperImage(): Promise<Image> {
   };
 }
 
+/** `zookeeper:3.8.0`: the same around Debian's jars, which lack the Prometheus metrics provider. */
+export async function olderZookeeperImage(): Promise<Image> {
+  const [{ config }, root] = await Promise.all([zookeeperImage(), debianPackages(['libzookeeper-java'])]);
+  const link = Object.fromEntries(
+    DEBIAN_JARS.map((name) => [`${HOME}/lib/${name}.jar`, `${SHARED_JARS}/${name}.jar`]),
+  );
+  const jars = buildLayer({ copy: { [SHARED_JARS]: join(root, SHARED_JARS) }, link });
+  const layers = await Promise.all([javaLayer(), systemLayers({ zookeeper: USER }), jars, scriptsLayer()]);
+  return { name: `zookeeper:${DEBIAN_VERSION}`, layers: layers.flat(), config };
+}
+
 async function javaLayer(): Promise<Layer> {
   return buildLayer({
     copy: { '/': await debianPackages(PACKAGES) },
@@ -77,11 +95,11 @@ async function javaLayer(): Promise<Layer> {
   });
 }
 
-async function serverLayer(): Promise<Layer> {
+async function scriptsLayer(): Promise<Layer> {
   // The binary package replaces zkEnv.sh with fixed paths that ignore --config and the heap settings.
-  const [source, jars] = await Promise.all([debianSource('zookeeper', ['bin', 'conf']), mavenJars(JARS)]);
+  const source = await debianSource('zookeeper', ['bin', 'conf']);
   return buildLayer({
-    copy: { [`${HOME}/bin`]: join(source, 'bin'), [`${HOME}/lib`]: jars, '/conf': join(source, 'conf') },
+    copy: { [`${HOME}/bin`]: join(source, 'bin'), '/conf': join(source, 'conf') },
     folders: ['/data', '/datalog', '/logs'],
     owner: USER,
   });
