@@ -19,6 +19,10 @@ spec:
       storage: true
       subresources:
         status: {}
+        scale:
+          specReplicasPath: .spec.replicas
+          statusReplicasPath: .status.replicas
+          labelSelectorPath: .status.selector
       additionalPrinterColumns:
         - name: Replicas
           type: integer
@@ -103,7 +107,7 @@ spec:
                       - containerPort
                     properties:
                       name:
-                        description: client, quorum, leader-election, metrics, admin-server, or any other.
+                        description: client, quorum, leader-election, metrics, admin-server, secure-client, or any other.
                         type: string
                       containerPort:
                         type: integer
@@ -155,7 +159,7 @@ spec:
                         type: object
                         x-kubernetes-preserve-unknown-fields: true
                     resources:
-                      description: Requests and limits of the server.
+                      description: Requests and limits of the server. The heap gets 70% of a memory limit.
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                     env:
@@ -168,6 +172,13 @@ spec:
                       description: "Default: user, group and fsGroup 1000, with a restricted server container."
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
+                    containerSecurityContext:
+                      description: "Of the server. Default: restricted, unless securityContext is given."
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    priorityClassName:
+                      description: The PriorityClass of the pods.
+                      type: string
                     terminationGracePeriodSeconds:
                       description: How long a pod may take to stop.
                       default: 30
@@ -238,6 +249,30 @@ spec:
                           description: Successes in a row that count as passed. Readiness only.
                           type: integer
                           minimum: 0
+                    startupProbe:
+                      description: "Holds the others off while a snapshot loads. Default: for as long as it takes."
+                      type: object
+                      properties:
+                        initialDelaySeconds:
+                          description: The wait before the first probe.
+                          type: integer
+                          minimum: 0
+                        periodSeconds:
+                          description: The time between probes.
+                          type: integer
+                          minimum: 0
+                        timeoutSeconds:
+                          description: How long a probe may take.
+                          type: integer
+                          minimum: 0
+                        failureThreshold:
+                          description: Failures in a row that count as failed.
+                          type: integer
+                          minimum: 0
+                        successThreshold:
+                          description: Successes in a row that count as passed. Readiness only.
+                          type: integer
+                          minimum: 0
                 containers:
                   description: Further containers of each pod.
                   type: array
@@ -276,7 +311,7 @@ spec:
                         - Delete
                         - Retain
                     spec:
-                      description: "A claim spec. Default: 20Gi, ReadWriteOnce. Fixed."
+                      description: "A claim spec. Default: 20Gi, ReadWriteOnce. Only the size may change, upward."
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                     annotations:
@@ -360,6 +395,42 @@ spec:
                       type: object
                       additionalProperties:
                         type: string
+                logLevel:
+                  description: "Of the servers. Default: INFO."
+                  type: string
+                  enum:
+                    - ERROR
+                    - WARN
+                    - INFO
+                    - DEBUG
+                    - TRACE
+                tls:
+                  description: TLS for clients and between members.
+                  type: object
+                  required:
+                    - secretName
+                  properties:
+                    secretName:
+                      type: string
+                      description: A Secret in this namespace with tls.crt, tls.key and ca.crt.
+                    allowPlainClients:
+                      description: Keeps the client port open beside secure-client.
+                      type: boolean
+                    requireClientCertificates:
+                      description: TLS clients need a certificate from ca.crt.
+                      type: boolean
+                sasl:
+                  description: Makes clients log in, by SASL DIGEST-MD5.
+                  type: object
+                  required:
+                    - secretName
+                  properties:
+                    secretName:
+                      type: string
+                      description: A Secret in this namespace with a password under each user name.
+                    allowAnonymousClients:
+                      description: Also serves clients that do not log in.
+                      type: boolean
                 clientService:
                   description: The Service <name>-client.
                   type: object
@@ -405,7 +476,7 @@ spec:
                   description: Restarts the pods one at a time, then is reset.
                   type: boolean
                 launcher:
-                  description: Whose scripts start the servers. Only Operator is supported.
+                  description: "Whose scripts start the servers. Default: as they are now, and Operator for a new ensemble."
                   type: string
                   enum:
                     - Image
@@ -474,7 +545,7 @@ spec:
                         type: string
                 internalClientEndpoint:
                   type: string
-                  description: The address and port of the client Service.
+                  description: The address and port of the client Service; the TLS port where it has one.
                 externalClientEndpoint:
                   type: string
                   description: That of the client Service's load balancer, or N/A.
@@ -501,6 +572,76 @@ spec:
                 configVersion:
                   type: string
                   description: The version of ZooKeeper's member list, in hex, as last seen.
+                configObservedAt:
+                  type: string
+                  description: When that version was first seen.
+                syncedFollowers:
+                  type: integer
+                  description: Voters that are in step with the leader, which is not counted.
+                selector:
+                  type: string
+                  description: The label selector of the pods.
+                certificateExpiry:
+                  type: string
+                  description: When the certificate that the servers present expires.
+                stage:
+                  type: object
+                  required:
+                    - launcher
+                  description: Where a change of several steps stands.
+                  properties:
+                    tls:
+                      description: How far TLS is switched on.
+                      type: object
+                      required:
+                        - level
+                        - identity
+                        - trust
+                      properties:
+                        level:
+                          type: integer
+                          description: "1: members accept TLS from each other. 2: they also use it. 3: they accept nothing else."
+                        identity:
+                          type: string
+                          description: The id of the certificate that servers present.
+                        trust:
+                          type: array
+                          description: The ids of the certificates whose authorities they trust.
+                          items:
+                            type: string
+                    users:
+                      description: The id of the list of SASL users.
+                      type: string
+                    launcher:
+                      type: string
+                      enum:
+                        - Image
+                        - Operator
+                      description: Whose scripts start the servers.
+                    adoptedConfig:
+                      description: The hash of the config at takeover, which the Go operator's pod template does not carry.
+                      type: string
+                    heldAt:
+                      description: The generation for which a differing pod template of the Go operator is kept.
+                      type: integer
+                    migration:
+                      description: "Of an ensemble that had the Image launcher: Scripts while pods may still run that one."
+                      type: string
+                      enum:
+                        - Scripts
+                        - Done
+                    recovery:
+                      description: The latest recovery from a lost quorum.
+                      type: object
+                      required:
+                        - token
+                      properties:
+                        token:
+                          type: string
+                          description: Tells the disks from before this recovery from those after it.
+                        from:
+                          description: The id of the survivor, until it leads.
+                          type: integer
                 storageType:
                   type: string
                   description: The storage type in use.
@@ -514,3 +655,6 @@ spec:
             - rule: "!has(oldSelf.status) || !has(oldSelf.status.clusterDomain) || ((has(self.spec.kubernetesClusterDomain) ? self.spec.kubernetesClusterDomain : '') == '' ? 'cluster.local' : (has(self.spec.kubernetesClusterDomain) ? self.spec.kubernetesClusterDomain : '')) == ((has(oldSelf.spec.kubernetesClusterDomain) ? oldSelf.spec.kubernetesClusterDomain : '') == '' ? 'cluster.local' : (has(oldSelf.spec.kubernetesClusterDomain) ? oldSelf.spec.kubernetesClusterDomain : '')) || ((has(self.spec.kubernetesClusterDomain) ? self.spec.kubernetesClusterDomain : '') == '' ? 'cluster.local' : (has(self.spec.kubernetesClusterDomain) ? self.spec.kubernetesClusterDomain : '')) == (oldSelf.status.clusterDomain == '' ? 'cluster.local' : oldSelf.status.clusterDomain)"
               message: cannot change once the StatefulSet exists
               fieldPath: .spec.kubernetesClusterDomain
+            - rule: "!(has(self.spec.launcher) && self.spec.launcher == 'Image') || has(oldSelf.spec.launcher) && oldSelf.spec.launcher == 'Image' || !has(oldSelf.status) || !(has(oldSelf.status.launcher) && oldSelf.status.launcher == 'Operator')"
+              message: cannot go back from Operator
+              fieldPath: .spec.launcher

@@ -1,6 +1,7 @@
 import { isEphemeral, type Spec } from './api/spec.ts';
 import { MEMBER_LABEL } from './resources/pod-template.ts';
-import { isReservedKey } from './resources/zoo-cfg.ts';
+import type { Subject } from './resources/names.ts';
+import { leftOutKeys } from './resources/zoo-cfg.ts';
 
 const ADVISED_MAX_REPLICAS = 7;
 
@@ -8,13 +9,18 @@ const holding = <T>(candidates: [boolean | undefined, T][]): T[] =>
   candidates.flatMap(([holds, item]) => (holds ? [item] : []));
 
 /** Each accepted field that has no effect, and why. */
-export function ignoredFields(name: string, spec: Spec): string[] {
-  const { storageType = '', persistence = {}, ephemeral, probes, config, pod } = spec;
+export function ignoredFields(subject: Subject): string[] {
+  const { metadata, spec, stage } = subject;
+  const { storageType = '', persistence = {}, ephemeral, probes, pod } = spec;
   return [
     ...holding([
+      ...(['livenessProbe', 'startupProbe'] as const).map((probe): [boolean, string] => [
+        (probes?.[probe]?.successThreshold ?? 0) > 1,
+        `spec.probes.${probe}.successThreshold: Kubernetes allows only 1`,
+      ]),
       [
-        (probes?.livenessProbe?.successThreshold ?? 0) > 1,
-        'spec.probes.livenessProbe.successThreshold: Kubernetes allows only 1',
+        stage.heldAt !== undefined,
+        "spec.pod: the Go operator's pod template differs from the spec, and is kept until the spec next changes",
       ],
       [
         !['', 'persistence', 'ephemeral'].includes(storageType.toLowerCase()),
@@ -29,13 +35,12 @@ export function ignoredFields(name: string, spec: Spec): string[] {
         'spec.ephemeral: storageType is not ephemeral',
       ],
     ]),
-    ...Object.entries({ app: name, ...MEMBER_LABEL })
+    ...Object.entries({ app: metadata.name, ...MEMBER_LABEL })
       .filter(([key, value]) => (pod.labels?.[key] ?? value) !== value)
       .map(([key]) => `spec.pod.labels.${key}: the operator sets this label`),
-    ...Object.keys(config.additionalConfig ?? {})
-      .filter(isReservedKey)
-      .sort()
-      .map((key) => `spec.config.additionalConfig["${key}"]: the operator sets this key`),
+    ...[...leftOutKeys(subject)]
+      .map(([key, cause]) => `spec.config.additionalConfig["${key}"]: ${cause}`)
+      .sort(),
   ];
 }
 
@@ -76,8 +81,4 @@ export function warnings({
       },
     ],
   ]);
-}
-
-export function skipsAcl({ config }: Spec): boolean {
-  return config.additionalConfig?.['skipACL']?.trim() === 'yes';
 }

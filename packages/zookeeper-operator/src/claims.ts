@@ -16,18 +16,32 @@ export function usedClaimIds(claims: KubeObject[]): number[] {
 /** This resource's claims that no spec, pod or member list has a use for. None while no leader can vouch for that. */
 export function surplusClaims(
   claims: KubeObject[],
-  { metadata, spec }: Subject,
+  { metadata, spec, stage }: Subject,
   size: number,
   ensemble: Ensemble,
 ): KubeObject[] {
   const { leader, servers } = ensemble;
   if (!leader || spec.replicas < 1 || size < 1) return [];
   const inUse = new Set([...servers, ...leader.members].map(({ id }) => id));
+  // The image's scripts cannot start on the disk of a removed member, however much the spec wants one.
+  const highest = stage.launcher === 'Image' ? size : Math.max(spec.replicas, size);
   return claims.filter((claim) => {
     const id = idOf(claim.metadata.name);
     const ours = claim.metadata.labels?.['uid'] === metadata.uid;
-    return ours && isLive(claim) && id > Math.max(spec.replicas, size) && !inUse.has(id);
+    return ours && isLive(claim) && id > highest && !inUse.has(id);
   });
+}
+
+/** The lowest claim above the StatefulSet's size whose member is no longer listed. */
+export function firstStaleClaim(
+  claims: KubeObject[],
+  size: number,
+  { leader }: Ensemble,
+): KubeObject | undefined {
+  const id = ({ metadata }: KubeObject): number => idOf(metadata.name);
+  return claims
+    .filter((claim) => id(claim) > size && !leader?.members.some((member) => member.id === id(claim)))
+    .sort((a, b) => id(a) - id(b))[0];
 }
 
 function missing(wanted: Record<string, string>, live: Record<string, string> = {}): Record<string, string> {
@@ -39,7 +53,7 @@ export function claimPatch(claim: KubeObject, subject: Subject, formed: boolean)
   const { app: _app, uid: _uid, ...wantedLabels } = labelsOf(subject);
   const wantedAnnotations = {
     ...subject.spec.persistence?.annotations,
-    ...(formed && { [DATA_ANNOTATION]: 'used' }),
+    ...(formed && claim.metadata.annotations?.[DATA_ANNOTATION] && { [DATA_ANNOTATION]: 'used' }),
   };
   const labels = missing(wantedLabels, claim.metadata.labels);
   const annotations = missing(wantedAnnotations, claim.metadata.annotations);

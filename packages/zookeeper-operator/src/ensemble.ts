@@ -1,3 +1,4 @@
+import type { Security } from './api/stage.ts';
 import type { LeaderView, Mode } from './zookeeper/four-letter-words.ts';
 import { voterIds } from './zookeeper/members.ts';
 import type { Endpoint } from './zookeeper/socket.ts';
@@ -15,6 +16,8 @@ export interface Server {
   /** A server has run in this pod at some time. */
   hasRun: boolean;
   mode: Mode;
+  /** The TLS and SASL settings it was started with. */
+  security: Security;
 }
 
 export interface Leader extends LeaderView {
@@ -29,6 +32,8 @@ export interface Ensemble {
   servers: Server[];
   /** Set when exactly one server leads. */
   leader: Leader | undefined;
+  /** Why a server that says it leads could not be read. */
+  doubt?: string;
 }
 
 /** A server serves only once it has caught up with a leader. */

@@ -1,26 +1,28 @@
-import { fingerprint, type StatefulSet } from '@quintet/shared-k8s';
+import { amountOf, fingerprint, type StatefulSet } from '@quintet/shared-k8s';
 import { portOf, type PortName } from './api/ports.ts';
 import { isEphemeral, type ClaimSpec, type Spec } from './api/spec.ts';
+import type { Launcher } from './api/stage.ts';
+import { SIZE_FIELD } from './api/validation.ts';
 import type { Roster } from './resources/config-map.ts';
-import { claimSpec } from './resources/stateful-set.ts';
-
-const SCALE: Record<string, number> = { m: 1e-3, k: 1e3, M: 1e6, G: 1e9, T: 1e12, P: 1e15, E: 1e18 };
+import { claimSpec, claimTemplateIn } from './resources/stateful-set.ts';
 
 /** The server stores `0.5Gi` as `512Mi`, so sizes are compared as numbers. */
-function bytes(quantity: unknown): number {
-  const [, amount, unit = '', binary] = /^(.+?)(?:([mkKMGTPE])(i)?)?$/.exec(String(quantity)) ?? [];
-  return Number(amount) * (binary ? 1024 ** ('KMGTPE'.indexOf(unit) + 1) : (SCALE[unit] ?? 1));
+export function requestedBytes(claim: ClaimSpec | undefined): number {
+  return Math.ceil(amountOf(claim?.resources?.requests?.['storage'] ?? 0));
 }
 
-function changedClaimFields(wanted: ClaimSpec, live: ClaimSpec): string[] {
+function claimFaults(wanted: ClaimSpec, live: ClaimSpec): string[] {
   const comparable = ({ resources, ...rest }: ClaimSpec): Record<string, unknown> => ({
     ...rest,
     volumeName: rest.volumeName || undefined,
-    'resources.requests.storage': Math.ceil(bytes(resources?.requests?.['storage'])),
-    'resources.limits.storage': Math.ceil(bytes(resources?.limits?.['storage'] ?? 0)),
+    'resources.limits.storage': Math.ceil(amountOf(resources?.limits?.['storage'] ?? 0)),
   });
   const [a, b] = [comparable(wanted), comparable(live)];
-  return Object.keys({ ...a, ...b }).filter((field) => fingerprint(a[field]) !== fingerprint(b[field]));
+  const faults = Object.keys({ ...a, ...b })
+    .filter((field) => fingerprint(a[field]) !== fingerprint(b[field]))
+    .map((field) => `spec.persistence.spec.${field}: cannot change`);
+  const shrinks = `${SIZE_FIELD}: a volume cannot shrink from ${live.resources?.requests?.['storage']}`;
+  return requestedBytes(wanted) < requestedBytes(live) ? [...faults, shrinks] : faults;
 }
 
 /**
@@ -31,19 +33,21 @@ export function holdFixedFields(
   given: Spec,
   live: StatefulSet | undefined,
   roster: Roster | undefined,
+  launcher: Launcher,
 ): { spec: Spec; held: string[] } {
   const spec = { ...given };
   const held: string[] = [];
-  const hold = (field: string, inUse?: string | number): void =>
-    void held.push(`spec.${field}: cannot change${inUse === undefined ? '' : ` from ${inUse}`}`);
+  const hold = (field: string, inUse: string | number): void =>
+    void held.push(`spec.${field}: cannot change from ${inUse}`);
 
-  const claim = live?.spec?.volumeClaimTemplates?.[0]?.spec;
+  const claim = claimTemplateIn(live);
   if (live && isEphemeral(given) !== !claim) {
     spec.storageType = claim ? 'persistence' : 'ephemeral';
     hold('storageType', spec.storageType);
   } else if (claim) {
-    for (const field of changedClaimFields(claimSpec(given), claim)) hold(`persistence.spec.${field}`);
+    held.push(...claimFaults(claimSpec(given), claim));
   }
+  if (launcher === 'Operator' && given.launcher === 'Image') hold('launcher', launcher);
 
   const [member] = roster?.members ?? [];
   const domain = member?.host.split('.').slice(4).join('.');
@@ -59,6 +63,7 @@ export function holdFixedFields(
   if (member && !roster?.founding) {
     holdPort('quorum', member.quorumPort);
     holdPort('leader-election', member.electionPort);
+    if (launcher === 'Image' && member.clientPort) holdPort('client', member.clientPort);
   }
   return { spec, held };
 }

@@ -26,9 +26,11 @@ function everyDiskIsEmpty({ ensemble: { servers }, size }: Evidence): boolean {
 /** The member list to record, and whether empty disks may found the ensemble. */
 export function decideRoster(subject: Subject, evidence: Evidence): Roster & { refounded?: true } {
   const { ensemble, recorded, knownVoters, usedClaims, size = subject.spec.replicas } = evidence;
+  const members = (ids: number[]): Roster['members'] => ids.map((id) => memberOf(subject, id));
+  const { launcher, recovery } = subject.stage;
+  if (recovery?.from) return { founding: false, members: members([recovery.from]) };
   if (ensemble.leader) return { founding: false, members: ensemble.leader.members };
 
-  const members = (ids: number[]): Roster['members'] => ids.map((id) => memberOf(subject, id));
   const survivors = knownVoters.length > 0 ? knownVoters : usedClaims;
   if (recorded?.founding) {
     // The founders stay as they were at creation, but their ports may still change.
@@ -36,6 +38,6 @@ export function decideRoster(subject: Subject, evidence: Evidence): Roster & { r
   }
   if (!recorded && survivors.length === 0) return { founding: true, members: members(idsUpTo(size)) };
   const roster = recorded ?? { founding: false, members: members(survivors) };
-  if (!isEphemeral(subject.spec) || !everyDiskIsEmpty(evidence)) return roster;
+  if (launcher === 'Image' || !isEphemeral(subject.spec) || !everyDiskIsEmpty(evidence)) return roster;
   return { founding: true, members: members(idsUpTo(size)), refounded: true };
 }

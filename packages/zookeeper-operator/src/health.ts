@@ -1,5 +1,5 @@
 import type { Finding } from '@quintet/shared-k8s';
-import { allVotersSynced, type Ensemble, type Server } from './ensemble.ts';
+import { allVotersSynced, syncedVoters, type Ensemble, type Server } from './ensemble.ts';
 import type { Roster } from './resources/config-map.ts';
 import { idsUpTo } from './resources/names.ts';
 import { voterIds } from './zookeeper/members.ts';
@@ -21,15 +21,28 @@ function describe({ name, mode, stuck, hasRun, terminating }: Server, formed: bo
 }
 
 /** `Available`: one leader, which ZooKeeper elects only with a majority. */
-export function availability({ servers, leader }: Ensemble, roster: Roster | undefined): Finding {
+export function availability({ servers, leader, doubt }: Ensemble, roster: Roster | undefined): Finding {
   const type = 'Available';
   if (leader) return { type, status: true, reason: 'Quorum' };
   const leaders = servers.filter(({ mode }) => mode === 'leader').map(({ name }) => name);
   if (leaders.length > 1)
     return { type, status: false, reason: 'SplitBrain', message: `${leaders.join(' and ')} each lead` };
   const formed = roster?.founding === false;
-  const message = servers.map((server) => describe(server, formed)).join('; ') || 'no pod exists';
+  const message = doubt ?? (servers.map((server) => describe(server, formed)).join('; ') || 'no pod exists');
   return { type, status: false, reason: formed ? 'NoQuorum' : 'Founding', message };
+}
+
+/** Every pod of the StatefulSet is up to date, Ready, a voter and in step: the next step of a change may begin. */
+export function isSettled(
+  ensemble: Ensemble,
+  size: number | undefined,
+  revision: string | undefined,
+): boolean {
+  const { servers, leader } = ensemble;
+  return (
+    [servers, leader?.members, syncedVoters(ensemble)].every((list) => list && list.length === size) &&
+    servers.every((server) => server.revision === revision && isReady(server))
+  );
 }
 
 export interface Progress {

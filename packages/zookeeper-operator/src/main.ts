@@ -2,11 +2,15 @@ import { defineController, duration, kinds, runOperator, toggle } from '@quintet
 import * as z from 'zod';
 import manifest from '../package.json' with { type: 'json' };
 import { zookeeperCluster } from './api/zookeeper-cluster.ts';
-import { finalize, FINALIZER, wantsFinalizer } from './reconciler/finalizer.ts';
-import { reconcile } from './reconciler/reconcile.ts';
+import { exportHealth } from './metrics.ts';
+import { finalize, FINALIZER, hasFinalizer, needsFinalizer } from './reconciler/finalizer.ts';
+import { reconcile, watchOver } from './reconciler/reconcile.ts';
 import { serviceAccounts } from './reconciler/service-account.ts';
+import { secretKeys, UserSecrets } from './reconciler/user-secrets.ts';
 import { dataClaims, memberPods } from './reconciler/watches.ts';
 import { fileOf, renderChildren } from './resources/children.ts';
+
+const secrets = new UserSecrets();
 
 await runOperator({
   name: 'zookeeper-operator',
@@ -27,14 +31,21 @@ await runOperator({
   controllers: (flags) => [
     defineController({
       resource: zookeeperCluster,
+      indexes: { secrets: secretKeys },
       owns: [kinds.StatefulSet, kinds.Service, kinds.ConfigMap, kinds.Secret, kinds.PodDisruptionBudget],
       watches: [memberPods, dataClaims, serviceAccounts],
       predecessors: ['zookeeper-operator'],
       render: (spec, metadata) => renderChildren(spec, metadata, flags.defaultImage),
-      reconcile: (pass) => reconcile(pass, flags),
+      reconcile: (pass) => reconcile(pass, { ...flags, secrets }),
+      whilePaused: watchOver,
+      triggers: ({ cluster, resources, wake }) => {
+        secrets.follow(cluster, resources, wake);
+        exportHealth(resources);
+      },
       finalizer: {
         name: FINALIZER,
-        wanted: (pass) => wantsFinalizer(pass, flags.disableFinalizer),
+        // It is added along with the first write to the spec, which saves a request.
+        wanted: (pass) => needsFinalizer(pass) && hasFinalizer(pass),
         finalize,
       },
     }),

@@ -98,3 +98,21 @@ test('any series of sizes, outages and crashes between steps keeps a quorum poss
   );
   await fc.assert(property, { seed: 7, numRuns: 300 });
 });
+
+test("where the image's scripts join their own server, only one that they have left unlisted is added", () => {
+  const unlisted = ensembleOf(healthy(4), 1, [1, 2, 3]);
+  const members = [...unlisted.leader.members, { ...lineOf(4), role: 'observer' }];
+  const observing = { ...unlisted, leader: { ...unlisted.leader, members } };
+  const change = (ensemble, quiet) => step(ensemble, 4, 4, { selfJoining: { quiet } }).change;
+  expect([change(unlisted, false), change(observing, true)]).toEqual([undefined, undefined]);
+  expect(change(unlisted, true)).toEqual({ join: lineOf(4) });
+});
+
+test("there, growth stops below a removed member's claim, and is blocked unless that is being deleted", () => {
+  const grow = (wanted, going) =>
+    step(ensembleOf(healthy(3), 1), 3, wanted, {
+      selfJoining: { stale: { id: 5, name: 'data-zk-4', going } },
+    });
+  expect([grow(4, false), grow(6, true)]).toEqual([{ size: 4 }, { size: 4 }]);
+  expect(grow(6, false)).toMatchObject({ size: 4, blocked: { reason: 'StaleVolume' } });
+});

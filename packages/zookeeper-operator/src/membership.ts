@@ -3,6 +3,13 @@ import type { Roster } from './resources/config-map.ts';
 import { voterIds, type Member } from './zookeeper/members.ts';
 import type { MemberChange } from './zookeeper/session.ts';
 
+export interface SelfJoining {
+  /** The member list has stood still for so long that no script can be in the middle of changing it. */
+  quiet: boolean;
+  /** The first claim above the StatefulSet's size whose member has left. Those scripts cannot start on it. */
+  stale: { id: number; name: string; going: boolean } | undefined;
+}
+
 export interface Situation {
   ensemble: Ensemble;
   roster: Roster;
@@ -12,6 +19,8 @@ export interface Situation {
   size: number | undefined;
   /** The line that a voter should have. */
   lineOf: (id: number) => Member;
+  /** Set where the image's scripts join their own server. */
+  selfJoining?: SelfJoining | undefined;
 }
 
 /** At most one change of membership, and the size that the size znode and then the StatefulSet get. */
@@ -33,7 +42,7 @@ function withoutLeader({ roster, wanted, size }: Situation): Step {
 
 /** The next member that is wanted, in step with the leader, and not yet a voter. */
 function admission(
-  { ensemble, wanted, lineOf }: Situation,
+  { ensemble, wanted, lineOf, selfJoining }: Situation,
   leader: Leader,
   size: number,
 ): MemberChange | undefined {
@@ -42,10 +51,20 @@ function admission(
     (server) => server.id <= Math.min(wanted, size) && isServing(server) && !voters.includes(server.id),
   );
   if (!joiner) return undefined;
+  const isObserver = leader.members.some(({ id }) => id === joiner.id);
+  if (selfJoining && (isObserver || !selfJoining.quiet)) return undefined;
   // Promoting an observer in one step fails when the new majority needs it.
-  return leader.members.some(({ id }) => id === joiner.id)
-    ? { leave: joiner.id }
-    : { join: lineOf(joiner.id) };
+  return isObserver ? { leave: joiner.id } : { join: lineOf(joiner.id) };
+}
+
+function growth({ wanted, selfJoining }: Situation, size: number): Step {
+  const stale = selfJoining?.stale;
+  if (!stale || stale.id > wanted) return { size: wanted };
+  const message = `claim ${stale.name} is of a removed member, and the image's scripts cannot start on it: delete it, or set spec.launcher to Operator`;
+  return {
+    size: Math.max(size, stale.id - 1),
+    ...(!stale.going && { blocked: { reason: 'StaleVolume', message } }),
+  };
 }
 
 function removal({ ensemble }: Situation, leader: Leader, id: number, size: number): Step {
@@ -71,7 +90,7 @@ export function nextStep(situation: Situation): Step {
   const { ensemble, wanted, size } = situation;
   const { leader, servers } = ensemble;
   if (!leader || size === undefined) return withoutLeader(situation);
-  if (wanted > size) return { size: wanted };
+  if (wanted > size) return growth(situation, size);
 
   const joining = admission(situation, leader, size);
   if (joining) return { size, change: joining };

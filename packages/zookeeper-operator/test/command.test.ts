@@ -41,6 +41,7 @@ test('render -i -o writes one file for each child, and never the Secret', async 
     'admin-server/Service.yaml',
     'client/Service.yaml',
     'config/ConfigMap.yaml',
+    'connection/ConfigMap.yaml',
     'headless/Service.yaml',
     'pdb/PodDisruptionBudget.yaml',
     'zk/StatefulSet.yaml',

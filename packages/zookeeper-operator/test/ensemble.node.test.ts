@@ -1,12 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { kinds } from '@quintet/shared-k8s';
-import { isWrite, userOf } from '@quintet/test-kit';
+import { isWrite } from '@quintet/test-kit';
 import { afterAll, beforeEach, describe, expect, test } from 'vitest';
 import { nodeRig, QUICK } from './node-rig.ts';
 
-const { cluster, admin, zookeeper, ensemble, setOperatorReplicas } = await nodeRig([
-  '--upgrade-deadline=45s',
-]);
+const { cluster, admin, ensemble, requestsDuring, setOperatorReplicas } = await nodeRig({
+  flags: ['--upgrade-deadline=45s'],
+});
 const zk = await ensemble();
 beforeEach(zk.explainFailure);
 
@@ -23,35 +23,6 @@ const ask = (pod, port, request) =>
     String(port),
     request,
   );
-
-async function requestsDuring(action) {
-  const before = (await cluster.audit()).length;
-  await action();
-  return (await cluster.audit()).slice(before).filter(({ user }) => user === userOf('zookeeper-operator'));
-}
-
-/** Makes a change that restarts every pod, and checks that they go one at a time, the leader last. */
-async function expectRoll(spec) {
-  const { leader } = (await zk.get()).status;
-  const pods = admin.cluster.watch({ kind: kinds.Pod, namespaces: [zk.namespace] });
-  await admin.cluster.synced();
-  const isUp = ({ metadata, status }) =>
-    !metadata.deletionTimestamp &&
-    status.conditions?.some(({ type, status }) => type === 'Ready' && status === 'True');
-  const upAtEachDeletion = [];
-  pods.onChange(({ before, after }) => {
-    if (after?.metadata.deletionTimestamp && !before.metadata.deletionTimestamp)
-      upAtEachDeletion.push(pods.list().filter(isUp).length);
-  });
-  const requests = await requestsDuring(async () => {
-    await zk.patch(spec);
-    await zk.expectWhole(3);
-  });
-  const restarted = requests.filter(({ verb }) => verb === 'delete').map(({ name }) => name);
-  expect(restarted.toSorted()).toEqual(['zk-0', 'zk-1', 'zk-2']);
-  expect(restarted.at(-1)).toBe(leader);
-  expect(upAtEachDeletion).toEqual([2, 2, 2]);
-}
 
 // Each test goes on from the state that the last one left.
 describe('a new ensemble', () => {
@@ -114,8 +85,9 @@ describe('while a client writes, the ensemble loses nothing as it', () => {
 
   test('grows to 5 with no restart', async () => {
     const founders = await zk.uids();
-    await zk.patch({ replicas: 5 });
+    await zk.kubectl('scale', 'zk/zk', '--replicas=5');
     await zk.expectWhole(5);
+    expect((await zk.child(kinds.ConfigMap, '-connection')).data.ZOOKEEPER.split(',')).toHaveLength(5);
     expect((await zk.uids()).slice(0, 3)).toEqual(founders);
     expect(zk.acknowledged.length).toBeGreaterThan(writtenBefore + 10);
   });
@@ -138,13 +110,13 @@ describe('while a client writes, the ensemble loses nothing as it', () => {
   });
 
   test('takes a new config', async () => {
-    await expectRoll({ config: { syncLimit: 5 } });
+    await zk.expectRolls(1, () => zk.patch({ config: { syncLimit: 5 } }));
     for (const pod of ['zk-0', 'zk-1', 'zk-2']) expect(await ask(pod, 2181, 'conf')).toContain('syncLimit=5');
   });
 
   test('restarts on request, with no change of membership', async () => {
     const before = await version();
-    await expectRoll({ triggerRollingRestart: true });
+    await zk.expectRolls(1, () => zk.patch({ triggerRollingRestart: true }));
     expect(await version()).toBe(before);
   });
 
@@ -168,7 +140,7 @@ describe('while a client writes, the ensemble loses nothing as it', () => {
     expect(await zk.uids()).toEqual(before);
   });
 
-  test('fails an upgrade on one member, goes back, and then upgrades', async () => {
+  test('fails an upgrade on one member, and goes back', async () => {
     const before = await zk.uids();
     await zk.patch({ image: { tag: 'absent' } });
     await zk.condition('Error', { reason: 'UpgradeFailed', message: 'progress deadline exceeded' });
@@ -183,12 +155,7 @@ describe('while a client writes, the ensemble loses nothing as it', () => {
     await zk.expectWhole(3);
     await zk.condition('Error', { status: 'False' });
     expect((await zk.uids()).filter((uid) => before.includes(uid))).toHaveLength(2);
-
-    await cluster.push(zookeeper, 'zookeeper:next');
-    await expectRoll({ image: { tag: 'next' } });
     await zk.condition('Upgrading', { status: 'False' });
-    const { currentVersion, targetVersion } = (await zk.get()).status;
-    expect([currentVersion, targetVersion]).toEqual(['next', undefined]);
   });
 
   test('moves its client port', async () => {

@@ -21,6 +21,13 @@ export function ensembleIn(admin: Admin, namespace: string, name = 'zk', timeout
     conditionNow: async (type: string) => conditionOf(await get(), type),
     child: <T extends Kind>(of: T, suffix = '') =>
       client.get(of, { namespace, name: name + suffix }) as Promise<NonNullable<T['type']>>,
+    putSecret: (secretName: string, stringData: Record<string, string>) =>
+      client.apply(kinds.Secret, {
+        apiVersion: 'v1',
+        kind: 'Secret',
+        metadata: { namespace, name: secretName },
+        stringData,
+      }),
     claims: async () =>
       (await client.list(kinds.PersistentVolumeClaim, { namespace }))
         .filter(({ metadata }) => !metadata.deletionTimestamp)
@@ -57,6 +64,7 @@ export async function childrenIn({ client }: Admin, namespace: string) {
 
 export const childNames = (name: string) => [
   `ConfigMap/${name}-configmap`,
+  `ConfigMap/${name}-connection`,
   `PodDisruptionBudget/${name}`,
   `Secret/${name}-operator-auth`,
   ...['admin-server', 'client', 'headless'].map((suffix) => `Service/${name}-${suffix}`),

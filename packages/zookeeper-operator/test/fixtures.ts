@@ -1,16 +1,17 @@
 import { spec as schema } from '../src/api/spec.ts';
+import type { Stage } from '../src/api/stage.ts';
 import type { Ensemble, Server } from '../src/ensemble.ts';
 import { memberOf, type Subject } from '../src/resources/names.ts';
 
-export function subjectOf(spec: object = {}): Subject {
-  return { metadata: { name: 'zk', namespace: 'ns', uid: 'this' }, spec: schema.parse(spec) };
+export function subjectOf(spec: object = {}, stage: Stage = { launcher: 'Operator' }): Subject {
+  return { metadata: { name: 'zk', namespace: 'ns', uid: 'this' }, spec: schema.parse(spec), stage };
 }
 
 export const lineOf = (id: number) => memberOf(subjectOf(), id);
 
 export function server(id: number, changes: Partial<Server> = {}): Server {
   const healthy = { revision: 'old', ready: true, terminating: false, stuck: undefined, hasRun: true };
-  return { id, name: `zk-${id - 1}`, mode: 'follower', ...healthy, ...changes };
+  return { id, name: `zk-${id - 1}`, mode: 'follower', security: {}, ...healthy, ...changes };
 }
 
 export const down: Partial<Server> = { mode: 'closed', ready: false };

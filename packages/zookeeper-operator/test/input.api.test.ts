@@ -26,7 +26,15 @@ describe('bad input', () => {
     [{ containers: [{ name: 'zookeeper' }] }, 'spec.containers[0].name: zookeeper is reserved'],
     [{ labels: { a: 'b c' } }, 'spec.labels.a: not a valid label value'],
     [{ replicas: 1_000_000 }, 'spec.replicas: may be 255 at most'],
-    [{ launcher: 'Image' }, 'spec.launcher: Image is not supported'],
+    [{ tls: { secretName: 'a,b=c' } }, 'spec.tls.secretName: must be the name of a Secret'],
+    [
+      { tls: { secretName: 'a' }, ports: [{ name: 'metrics', containerPort: 2281 }] },
+      'spec.ports: metrics and secure-client collide',
+    ],
+    [
+      { persistence: { spec: { resources: { requests: { storage: '20 GB' } } } } },
+      'requests.storage: must be a size',
+    ],
     [{ pod: { tolerations: [{ oprator: 'Exists' }] }, config: { syncLimit: 9 } }, 'tolerations[0].oprator'],
   ])('%j names the field and leaves the children as they are', async (spec, fault) => {
     const zk = await running();
@@ -100,21 +108,6 @@ describe('objects of others', () => {
       theirs,
       undefined,
     ]);
-  });
-
-  test("a StatefulSet of the Go operator's is left untouched", async () => {
-    const zk = await fresh();
-    const template = {
-      metadata: { labels: { app: 'zk' } },
-      spec: { containers: [{ name: 'zookeeper', image: 'pravega/zookeeper:0.2.15' }] },
-    };
-    const spec = { selector: { matchLabels: { app: 'zk' } }, template };
-    const theirs = await client
-      .with({ fieldManager: 'zookeeper-operator' })
-      .create(kinds.StatefulSet, { apiVersion: 'apps/v1', kind: 'StatefulSet', metadata: zk.id, spec });
-    await zk.create();
-    await zk.condition('Error', { reason: 'UnsupportedLauncher' });
-    expect(await childrenIn(admin, zk.namespace)).toEqual({ 'StatefulSet/zk': theirs });
   });
 
   test('a service account is only added to, and one that ensembles made is owned by each of them', async () => {

@@ -1,12 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { operatorImage, zookeeperImage } from '@quintet/images';
+import { operatorImage, zookeeperImage, type Image } from '@quintet/images';
 import { startCluster } from '@quintet/local-cluster';
-import { kinds } from '@quintet/shared-k8s';
-import { Admin, installChart, OPERATOR_NAMESPACE, until } from '@quintet/test-kit';
+import { kinds, type Pod } from '@quintet/shared-k8s';
+import { Admin, installChart, OPERATOR_NAMESPACE, until, userOf } from '@quintet/test-kit';
 import { afterAll, expect, onTestFailed } from 'vitest';
 import { leaderView, serverState } from '../src/zookeeper/four-letter-words.ts';
 import { voterIds } from '../src/zookeeper/members.ts';
 import { Session } from '../src/zookeeper/session.ts';
+import type { Endpoint } from '../src/zookeeper/socket.ts';
 import { ensembleIn } from './ensembles.ts';
 
 const OPERATOR = 'zookeeper-operator';
@@ -17,16 +18,35 @@ export const QUICK = {
   probes: { readinessProbe: { periodSeconds: 1, timeoutSeconds: 10, failureThreshold: 3 } },
 };
 
+const isUp = ({ metadata, status }: Pod) =>
+  !metadata.deletionTimestamp &&
+  status?.conditions?.some(({ type, status: value }) => type === 'Ready' && value === 'True');
+
+interface RigOptions {
+  flags?: string[];
+  images?: Image[];
+  /** Leaves it to the test to call `install`. */
+  later?: boolean;
+}
+
 /** The one-node cluster, with the operator installed from its chart. */
-export async function nodeRig(flags: string[] = []) {
-  const zookeeper = await zookeeperImage();
-  const cluster = await startCluster({ images: [zookeeper, await operatorImage(OPERATOR)] });
+export async function nodeRig({ flags = [], images = [], later }: RigOptions = {}) {
+  const cluster = await startCluster({
+    images: [await zookeeperImage(), await operatorImage(OPERATOR), ...images],
+  });
   const admin = new Admin(cluster.kubeconfig);
   afterAll(async () => {
     await admin.close();
     await cluster.stop();
   });
-  await installChart(admin, OPERATOR, ['--wait', `--set-json=args=${JSON.stringify(flags)}`]);
+  const install = (...args: string[]) =>
+    installChart(admin, OPERATOR, [
+      '--wait',
+      '--set=replicas=1',
+      `--set-json=args=${JSON.stringify(flags)}`,
+      ...args,
+    ]);
+  if (!later) await install();
   const operatorKubectl = (...args: string[]) => admin.kubectl(['-n', OPERATOR_NAMESPACE, ...args]);
 
   async function setOperatorReplicas(count: number) {
@@ -38,34 +58,42 @@ export async function nodeRig(flags: string[] = []) {
     await operatorKubectl('rollout', 'status', `deployment/${OPERATOR}`);
   }
 
-  async function ensemble() {
-    const namespace = await admin.namespace(undefined, {
-      'pod-security.kubernetes.io/enforce': 'restricted',
-    });
+  async function requestsDuring(action: () => Promise<unknown>) {
+    const before = (await cluster.audit()).length;
+    await action();
+    return (await cluster.audit()).slice(before).filter(({ user }) => user === userOf(OPERATOR));
+  }
+
+  async function ensemble(podSecurity = 'restricted') {
+    const namespace = await admin.namespace(undefined, { 'pod-security.kubernetes.io/enforce': podSecurity });
     const zk = ensembleIn(admin, namespace, 'zk', WAIT_MS);
     const kubectl = (...args: string[]) => admin.kubectl(['-n', namespace, ...args]);
     const pods = () => admin.client.list(kinds.Pod, { namespace });
-    const service = async () => {
-      const { spec } = await zk.child(kinds.Service, '-client');
-      return { ip: spec?.clusterIP ?? '', port: spec?.ports?.[0]?.port ?? 0 };
-    };
+    /** How the test's client connects. It takes the first port of the client Service, plain or not. */
+    const access: { identity?: Endpoint['identity']; login?: [string, string] } = {};
     const endpointOf = async (ip?: string) => {
-      const target = await service();
-      return { ip: '127.0.0.1', port: await cluster.forward(ip ?? target.ip, target.port) };
+      const { spec } = await zk.child(kinds.Service, '-client');
+      const [{ name, port } = { port: 0 }] = spec?.ports ?? [];
+      const identity = name === 'tcp-client' ? undefined : access.identity;
+      return { ip: '127.0.0.1', port: await cluster.forward(ip ?? spec?.clusterIP ?? '', port), identity };
     };
 
     /** Runs a task on one pod, or on whichever the client Service picks. */
     async function inSession<T>(task: (session: Session) => Promise<T>, podIP?: string) {
       const session = await Session.open(await endpointOf(podIP), 60_000);
-      return task(session).finally(() => session.close());
+      const loggedIn = access.login ? session.logIn(...access.login) : Promise.resolve();
+      return loggedIn.then(() => task(session)).finally(() => session.close());
     }
 
     const acknowledged: string[] = [];
     let written = 0;
     /** Creates a new znode, and remembers it if the ensemble acknowledges that. */
     async function write(session: Session) {
-      const path = `/written-${written++}`;
-      await session.create(path, path);
+      const path = `/written/${written++}`;
+      await session.create(path, path).catch(async () => {
+        await session.create('/written');
+        await session.create(path, path);
+      });
       acknowledged.push(path);
     }
 
@@ -111,6 +139,26 @@ export async function nodeRig(flags: string[] = []) {
       await Promise.all(running.map(({ status }) => inSession(readAll, status?.podIP)));
     }
 
+    /** Makes a change that restarts three pods some times over: one at a time, and the first time the leader last. */
+    async function expectRolls(count: number, change: () => Promise<unknown>) {
+      const leader = (await zk.get())?.status?.leader;
+      const source = { kind: kinds.Pod, namespaces: [namespace] };
+      const watched = admin.cluster.watch(source);
+      await admin.cluster.synced();
+      const deletions: [string, number][] = [];
+      watched.onChange(({ before, after }) => {
+        if (after?.metadata.deletionTimestamp && !before?.metadata.deletionTimestamp)
+          deletions.push([after.metadata.name, watched.list().filter(isUp).length]);
+      });
+      await change();
+      await zk.condition('Ready', { status: 'False' });
+      await expectWhole(3);
+      admin.cluster.unwatch(source);
+      const everyPod = Array.from({ length: count }, () => ['zk-0', 'zk-1', 'zk-2']).flat();
+      expect(deletions.toSorted()).toEqual(everyPod.toSorted().map((name) => [name, 2]));
+      expect(deletions[2]?.[0]).toBe(leader);
+    }
+
     /** Prints what a person would look at, if the current test fails. */
     function explainFailure() {
       onTestFailed(async () => {
@@ -118,7 +166,9 @@ export async function nodeRig(flags: string[] = []) {
           kubectl('logs', '--tail=25', '--prefix', metadata.name),
         );
         const views = [
-          kubectl('get', 'pods,events'),
+          kubectl('get', 'pods'),
+          kubectl('events', '--for=zk/zk'),
+          kubectl('get', 'zk', '-o', 'jsonpath={.items[*].status}'),
           operatorKubectl('logs', '--tail=25', `deployment/${OPERATOR}`),
           ...logs,
         ];
@@ -127,8 +177,20 @@ export async function nodeRig(flags: string[] = []) {
     }
 
     const uids = async () => (await pods()).map(({ metadata }) => metadata.uid);
-    return { ...zk, kubectl, pods, uids, inSession, acknowledged, startWriting, expectWhole, explainFailure };
+    return {
+      ...zk,
+      kubectl,
+      pods,
+      uids,
+      access,
+      inSession,
+      acknowledged,
+      startWriting,
+      expectWhole,
+      expectRolls,
+      explainFailure,
+    };
   }
 
-  return { cluster, admin, zookeeper, ensemble, setOperatorReplicas };
+  return { cluster, admin, install, ensemble, requestsDuring, setOperatorReplicas };
 }

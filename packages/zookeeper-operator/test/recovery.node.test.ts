@@ -90,6 +90,47 @@ describe('a persistent ensemble', async () => {
     await zk.condition('Available', { status: 'False', reason: 'NoQuorum' });
   });
 
+  const recoverFrom = (pod) => zk.kubectl('annotate', 'zk/zk', `quintet.dev/recover-from=${pod}`);
+
+  test("refuses to recover from an empty disk, and on request brings back the survivor's data", async () => {
+    await recoverFrom('zk-0');
+    const refusal = await zk.condition('Recovering', { status: 'False', reason: 'RecoveryRefused' });
+    expect(refusal.message).toContain('its disk may be empty');
+    await recoverFrom('zk-2');
+    expect(zk.acknowledged.length).toBeGreaterThan(3);
+    await zk.expectWhole(3);
+    await zk.condition('Recovering', { status: 'False', reason: 'Recovered', message: 'from zk-2' });
+    expect((await zk.get()).metadata.annotations?.['quintet.dev/recover-from']).toBeUndefined();
+  });
+
+  test('refuses to recover while it has a quorum', async () => {
+    const before = await zk.uids();
+    await recoverFrom('zk-1');
+    expect(
+      (await zk.condition('Recovering', { status: 'False', reason: 'RecoveryRefused' })).message,
+    ).toContain('is part of a quorum');
+    await zk.reconciled();
+    expect(await zk.uids()).toEqual(before);
+  });
+
+  test('sets aside the disks of members that return after a recovery, which could outvote it', async () => {
+    await admin.kubectl(['cordon', '-l', 'kubernetes.io/os']);
+    await zk.kubectl('delete', 'pod', 'zk-1', 'zk-2');
+    await expect
+      .poll(async () => (await zk.conditionNow('Available')).message)
+      .toContain('zk-0 waits for a quorum');
+    await recoverFrom('zk-0');
+    await zk.condition('Recovering', { reason: 'Requested' });
+    await expect
+      .poll(async () => (await zk.pods()).map(({ status }) => status.phase))
+      .toEqual(['Pending', 'Pending', 'Pending']);
+    await admin.kubectl(['uncordon', '-l', 'kubernetes.io/os']);
+    await zk.expectWhole(3);
+    expect(await zk.kubectl('exec', 'zk-1', '--', 'bash', '-c', 'ls /data/before-recovery-*')).toContain(
+      'snapshot.',
+    );
+  });
+
   test("refuses to start on another member's disk", async () => {
     await zk.kubectl('exec', 'zk-0', '--', 'bash', '-c', 'echo 2 >/data/myid');
     await zk.kubectl('delete', 'pod', 'zk-0');

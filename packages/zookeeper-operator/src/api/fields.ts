@@ -40,3 +40,8 @@ const labelValue = z.string().refine((value) => !value || LABEL_WORD.test(value)
 
 export const labels = z.record(key, labelValue).optional();
 export const annotations = z.record(key, z.string()).optional();
+
+/** An empty object or list counts as left out. */
+export function given<T extends object>(value: T | undefined): T | undefined {
+  return value && Object.keys(value).length > 0 ? value : undefined;
+}

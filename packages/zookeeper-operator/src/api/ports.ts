@@ -9,7 +9,7 @@ export const port = z.strictObject({
   name: z
     .string()
     .optional()
-    .describe('client, quorum, leader-election, metrics, admin-server, or any other.'),
+    .describe('client, quorum, leader-election, metrics, admin-server, secure-client, or any other.'),
   containerPort: z.int().describe('The port number.'),
   protocol: z.string().default('TCP').describe('TCP, UDP or SCTP.'),
   hostPort: z.int().optional().describe('A port to expose on the node.'),
@@ -30,6 +30,18 @@ export function withDefaultPorts(given: Port[] = []): Port[] {
 
 export function portOf({ ports }: { ports: Port[] }, name: PortName): number {
   return ports.find((each) => each.name === name)?.containerPort ?? DEFAULTS[name];
+}
+
+export const SECURE_PORT = 'secure-client';
+
+export function securePort({ ports }: { ports: Port[] }): Port {
+  const given = ports.find(({ name }) => name === SECURE_PORT);
+  return { name: SECURE_PORT, protocol: 'TCP', ...given, containerPort: given?.containerPort || 2281 };
+}
+
+/** The ports of a server that speaks TLS. */
+export function withSecurePort(spec: { ports: Port[] }): Port[] {
+  return [...spec.ports.filter(({ name }) => name !== SECURE_PORT), securePort(spec)];
 }
 
 /** Why a pod could not have these ports. */

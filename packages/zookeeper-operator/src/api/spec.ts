@@ -12,6 +12,7 @@ import {
   type PodSpec,
 } from './fields.ts';
 import { port, withDefaultPorts } from './ports.ts';
+import { launcher } from './stage.ts';
 
 type Item<List> = NonNullable<List> extends (infer T)[] ? T : never;
 export type ClaimSpec = NonNullable<PersistentVolumeClaim['spec']>;
@@ -41,11 +42,15 @@ const pod = z.strictObject({
   topologySpreadConstraints: listOf<Item<PodSpec['topologySpreadConstraints']>>('How the pods spread.'),
   resources: passedThrough<Container['resources']>()
     .optional()
-    .describe('Requests and limits of the server.'),
+    .describe('Requests and limits of the server. The heap gets 70% of a memory limit.'),
   env: listOf<Item<Container['env']>>('Environment of the server, such as ZK_SERVER_HEAP.'),
   securityContext: passedThrough<PodSpec['securityContext']>()
     .optional()
     .describe('Default: user, group and fsGroup 1000, with a restricted server container.'),
+  containerSecurityContext: passedThrough<Container['securityContext']>()
+    .optional()
+    .describe('Of the server. Default: restricted, unless securityContext is given.'),
+  priorityClassName: dnsName.optional().describe('The PriorityClass of the pods.'),
   terminationGracePeriodSeconds: orDefault(z.int().min(0), 30).describe('How long a pod may take to stop.'),
   serviceAccountName: orDefault(dnsName, 'default').describe('Created if it does not exist.'),
   imagePullSecrets: z
@@ -67,7 +72,9 @@ const persistence = z.strictObject({
     .enum(['Delete', 'Retain'])
     .optional()
     .describe('Whether claims are deleted with their member or the resource. Default: Retain.'),
-  spec: passedThrough<ClaimSpec>().optional().describe('A claim spec. Default: 20Gi, ReadWriteOnce. Fixed.'),
+  spec: passedThrough<ClaimSpec>()
+    .optional()
+    .describe('A claim spec. Default: 20Gi, ReadWriteOnce. Only the size may change, upward.'),
   annotations: annotations.describe('Annotations of the claims.'),
 });
 
@@ -78,6 +85,19 @@ const ephemeral = z.strictObject({
 });
 
 const service = z.strictObject({ annotations: annotations.describe('Annotations of the Service.') });
+
+const secretName = z.string().refine(isDnsName, 'must be the name of a Secret');
+
+const tls = z.strictObject({
+  secretName: secretName.describe('A Secret in this namespace with tls.crt, tls.key and ca.crt.'),
+  allowPlainClients: z.boolean().optional().describe('Keeps the client port open beside secure-client.'),
+  requireClientCertificates: z.boolean().optional().describe('TLS clients need a certificate from ca.crt.'),
+});
+
+const sasl = z.strictObject({
+  secretName: secretName.describe('A Secret in this namespace with a password under each user name.'),
+  allowAnonymousClients: z.boolean().optional().describe('Also serves clients that do not log in.'),
+});
 
 export const spec = z
   .strictObject({
@@ -100,6 +120,9 @@ export const spec = z
         livenessProbe: probe
           .optional()
           .describe('Passes while the server answers, with or without a quorum.'),
+        startupProbe: probe
+          .optional()
+          .describe('Holds the others off while a snapshot loads. Default: for as long as it takes.'),
       })
       .optional()
       .describe(
@@ -113,6 +136,12 @@ export const spec = z
     persistence: persistence.optional().describe('Claims, for storageType persistence.'),
     ephemeral: ephemeral.optional().describe('Volumes, for storageType ephemeral.'),
     config: config.prefault({}).describe('zoo.cfg. A change restarts the pods one at a time.'),
+    logLevel: z
+      .enum(['ERROR', 'WARN', 'INFO', 'DEBUG', 'TRACE'])
+      .optional()
+      .describe('Of the servers. Default: INFO.'),
+    tls: tls.optional().describe('TLS for clients and between members.'),
+    sasl: sasl.optional().describe('Makes clients log in, by SASL DIGEST-MD5.'),
     clientService: service.optional().describe('The Service <name>-client.'),
     headlessService: service.optional().describe('The Service <name>-headless.'),
     adminServerService: service
@@ -136,10 +165,11 @@ export const spec = z
       .prefault(1)
       .describe('Members that evictions may take down at once.'),
     triggerRollingRestart: z.boolean().optional().describe('Restarts the pods one at a time, then is reset.'),
-    launcher: z
-      .enum(['Image', 'Operator'])
+    launcher: launcher
       .optional()
-      .describe('Whose scripts start the servers. Only Operator is supported.'),
+      .describe(
+        'Whose scripts start the servers. Default: as they are now, and Operator for a new ensemble.',
+      ),
   })
   .transform((given) => ({ ...given, ports: withDefaultPorts(given.ports) }))
   .prefault({})

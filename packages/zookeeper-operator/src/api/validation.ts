@@ -1,9 +1,18 @@
-import { InvalidSpec } from '@quintet/shared-k8s';
-import { portFaults } from './ports.ts';
+import { amountOf, InvalidSpec } from '@quintet/shared-k8s';
+import { portFaults, withSecurePort } from './ports.ts';
 import type { Spec } from './spec.ts';
+import type { Launcher } from './stage.ts';
 
 export const SERVER_CONTAINER = 'zookeeper';
-export const DIGEST_VARIABLE = 'ZK_SUPER_DIGEST';
+/** The environment through which a pod template instructs the start script. */
+export const VARIABLES = {
+  digest: 'ZK_SUPER_DIGEST',
+  securityConfig: 'ZK_SECURITY_CONFIG',
+  loginFile: 'ZK_LOGIN_FILE',
+  clientAddress: 'ZK_CLIENT_ADDRESS',
+  recovery: 'ZK_RECOVERY',
+};
+export const SIZE_FIELD = 'spec.persistence.spec.resources.requests.storage';
 /** Leaves room for `-admin-server` in a Service name. */
 const MAX_NAME = 50;
 
@@ -44,20 +53,32 @@ function sidecarPortFaults({ containers = [], ports }: Spec): string[] {
   );
 }
 
+function sizeFaults({ persistence }: Spec): string[] {
+  const size = persistence?.spec?.resources?.requests?.['storage'] ?? 1;
+  return amountOf(size) > 0 ? [] : [`${SIZE_FIELD}: must be a size such as 20Gi`];
+}
+
+/** Throws `InvalidSpec` for what the image's own scripts cannot do. */
+export function validateLauncher(spec: Spec, inUse: Launcher): void {
+  if (inUse === 'Operator' || spec.launcher === 'Operator') return;
+  const needing = (['tls', 'sasl'] as const).filter((field) => spec[field]);
+  if (needing.length > 0)
+    throw new InvalidSpec(needing.map((field) => `spec.${field}: needs spec.launcher to be Operator`));
+}
+
 /** Throws `InvalidSpec` for what the schema of a single field cannot see. */
-export function validate(name: string, spec: Spec): void {
+export function validate(name: string, given: Spec): void {
+  const spec = given.tls ? { ...given, ports: withSecurePort(given) } : given;
   const faults = [
     ...nameFaults(name),
     ...portFaults(spec.ports).map((fault) => `spec.ports: ${fault}`),
     ...sidecarPortFaults(spec),
+    ...sizeFaults(spec),
     ...reserved('containers', spec.containers, 'name', [SERVER_CONTAINER]),
     ...reserved('initContainers', spec.initContainers, 'name', [SERVER_CONTAINER]),
     ...reserved('volumes', spec.volumes, 'name', ['data', 'conf']),
     ...reserved('volumeMounts', spec.volumeMounts, 'mountPath', ['/data', '/conf']),
-    ...reserved('pod.env', spec.pod.env, 'name', [DIGEST_VARIABLE]),
-    ...(spec.launcher === 'Image'
-      ? ['spec.launcher: Image is not supported; use Operator, which runs on the same images']
-      : []),
+    ...reserved('pod.env', spec.pod.env, 'name', Object.values(VARIABLES)),
   ];
   if (faults.length > 0) throw new InvalidSpec(faults);
 }

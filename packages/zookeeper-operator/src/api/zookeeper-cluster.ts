@@ -1,6 +1,7 @@
 import { defineResource, type Pass } from '@quintet/shared-k8s';
 import * as z from 'zod';
 import { spec, type Spec } from './spec.ts';
+import { stage } from './stage.ts';
 
 const status = z
   .object({
@@ -12,7 +13,9 @@ const status = z
         unready: z.array(z.string()).nullish().describe('Pods that are not.'),
       })
       .describe('Pod names, sorted.'),
-    internalClientEndpoint: z.string().describe('The address and port of the client Service.'),
+    internalClientEndpoint: z
+      .string()
+      .describe('The address and port of the client Service; the TLS port where it has one.'),
     externalClientEndpoint: z.string().describe("That of the client Service's load balancer, or N/A."),
     metaRootCreated: z.boolean().describe('Whether the znode /zookeeper-operator/<name> has been written.'),
     currentVersion: z.string().describe('The image tag that all members last ran.'),
@@ -21,6 +24,11 @@ const status = z
     leader: z.string().describe('The pod that leads.'),
     voters: z.array(z.string()).describe('The pods that vote, as last seen.'),
     configVersion: z.string().describe("The version of ZooKeeper's member list, in hex, as last seen."),
+    configObservedAt: z.string().describe('When that version was first seen.'),
+    syncedFollowers: z.int().describe('Voters that are in step with the leader, which is not counted.'),
+    selector: z.string().describe('The label selector of the pods.'),
+    certificateExpiry: z.string().describe('When the certificate that the servers present expires.'),
+    stage: stage.describe('Where a change of several steps stands.'),
     storageType: z.string().describe('The storage type in use.'),
     clusterDomain: z.string().describe('The cluster domain in use.'),
   })
@@ -45,6 +53,9 @@ function fixed(
   };
 }
 
+const launches = (object: string, launcher: string): string =>
+  `has(${object}.launcher) && ${object}.launcher == '${launcher}'`;
+
 const column = (
   name: string,
   type: string,
@@ -59,6 +70,11 @@ export const zookeeperCluster = defineResource({
   description: 'An Apache ZooKeeper ensemble.',
   spec,
   status,
+  scale: {
+    specReplicasPath: '.spec.replicas',
+    statusReplicasPath: '.status.replicas',
+    labelSelectorPath: '.status.selector',
+  },
   columns: [
     column('Replicas', 'integer', '.spec.replicas'),
     column('Ready Replicas', 'integer', '.status.readyReplicas'),
@@ -77,5 +93,10 @@ export const zookeeperCluster = defineResource({
       'clusterDomain',
       (value) => `(${value} == '' ? 'cluster.local' : ${value})`,
     ),
+    {
+      rule: `!(${launches('self.spec', 'Image')}) || ${launches('oldSelf.spec', 'Image')} || !has(oldSelf.status) || !(${launches('oldSelf.status', 'Operator')})`,
+      message: 'cannot go back from Operator',
+      fieldPath: '.spec.launcher',
+    },
   ],
 });

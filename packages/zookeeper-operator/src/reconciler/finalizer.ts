@@ -17,9 +17,12 @@ export function deletesClaims(pass: ClusterPass): boolean {
   return !isEphemeral(storage) && storage.persistence?.reclaimPolicy === 'Delete';
 }
 
-export function wantsFinalizer(pass: ClusterPass, disabled: boolean): boolean {
-  const calledFor = deletesClaims(pass) || isEphemeral(storageOf(pass));
-  return calledFor && (!disabled || (pass.resource.metadata.finalizers ?? []).includes(FINALIZER));
+export function needsFinalizer(pass: ClusterPass): boolean {
+  return deletesClaims(pass) || isEphemeral(storageOf(pass));
+}
+
+export function hasFinalizer({ resource }: ClusterPass): boolean {
+  return resource.metadata.finalizers?.includes(FINALIZER) ?? false;
 }
 
 /** With `--cascade=orphan` the pods run on, and need their disks. */

@@ -1,20 +1,35 @@
-import { Failure, keyOf, kinds, type KubeObject, type Pod, type StatefulSet } from '@quintet/shared-k8s';
-import { SERVER_CONTAINER } from '../api/validation.ts';
+import {
+  keyOf,
+  kinds,
+  messageOf,
+  type PersistentVolumeClaim,
+  type Pod,
+  type StatefulSet,
+} from '@quintet/shared-k8s';
+import { portOf, SECURE_PORT } from '../api/ports.ts';
+import { readRecord, security, type Security, type Stage } from '../api/stage.ts';
+import { SERVER_CONTAINER, validate } from '../api/validation.ts';
 import type { ClusterPass } from '../api/zookeeper-cluster.ts';
-import type { Ensemble, Leader, Server } from '../ensemble.ts';
+import type { Ensemble, Server } from '../ensemble.ts';
 import { rosterIn, type Roster } from '../resources/config-map.ts';
 import { idOf, names } from '../resources/names.ts';
 import { passwordIn } from '../resources/secret.ts';
+import { isSecured, SECURITY_ANNOTATION } from '../resources/security.ts';
+import { serverFilesIn, type ServerFiles } from '../resources/server-files.ts';
+import { stageIn } from '../resources/stateful-set.ts';
 import { leaderView, serverState, type Mode } from '../zookeeper/four-letter-words.ts';
 import type { Endpoint } from '../zookeeper/socket.ts';
 import { dataClaims, memberPods, REVISION_LABEL } from './watches.ts';
 
 export interface Observed {
   statefulSet: StatefulSet | undefined;
+  /** Undefined for a new ensemble. */
+  stage: Stage | undefined;
   recorded: Roster | undefined;
+  files: ServerFiles;
   password: string | undefined;
   pods: Pod[];
-  claims: KubeObject[];
+  claims: PersistentVolumeClaim[];
   ensemble: Ensemble;
 }
 
@@ -37,6 +52,9 @@ function stuckReason({ status }: Pod): string | undefined {
     .find((reason) => reason && !STARTING.includes(reason));
 }
 
+const securityOf = ({ metadata }: Pod): Security =>
+  readRecord(security, metadata.annotations?.[SECURITY_ANNOTATION]) ?? {};
+
 function serverOf(pod: Pod, mode: Mode): Server {
   const { metadata, status } = pod;
   const container = status?.containerStatuses?.find(({ name }) => name === SERVER_CONTAINER);
@@ -50,27 +68,35 @@ function serverOf(pod: Pod, mode: Mode): Server {
     stuck: stuckReason(pod),
     hasRun: Boolean(container?.started || container?.restartCount || container?.state?.terminated),
     mode,
+    security: securityOf(pod),
   };
 }
 
-/** While the client port moves, a server listens on one of several. */
-async function question(pod: Pod, ports: (number | undefined)[]): Promise<Answer> {
+/** A server with TLS is only ever called that way. Any other is on one of several ports while the client port moves. */
+function endpointsOf(pod: Pod, { bundles }: ServerFiles, plainPorts: (number | undefined)[]): Endpoint[] {
   const ip = pod.status?.podIP;
-  if (!ip) return { mode: 'silent' };
-  let mode: Mode = 'closed';
-  for (const port of new Set([...ports, pod.spec?.containers[0]?.ports?.[0]?.containerPort])) {
-    if (!port) continue;
-    const state = await serverState({ ip, port });
+  const { tls } = securityOf(pod);
+  const identity = tls && bundles.get(tls.identity);
+  if (!ip || (tls && !identity)) return [];
+  const own = pod.spec?.containers[0]?.ports?.find(({ name }) => name === (tls ? SECURE_PORT : 'client'));
+  const ports = new Set([...(tls ? [] : plainPorts), own?.containerPort]);
+  return [...ports].flatMap((port) => (port ? [{ ip, port, identity }] : []));
+}
+
+async function question(endpoints: Endpoint[]): Promise<Answer> {
+  let mode: Mode = endpoints.length > 0 ? 'closed' : 'silent';
+  for (const endpoint of endpoints) {
+    const state = await serverState(endpoint);
     if (state.mode === 'silent') mode = 'silent';
-    else if (state.mode !== 'closed') return { ...state, endpoint: { ip, port } };
+    else if (state.mode !== 'closed') return { ...state, endpoint };
   }
   return { mode };
 }
 
-async function survey(pods: Pod[], portsOf: (id: number) => (number | undefined)[]): Promise<Ensemble> {
+async function survey(pods: Pod[], locate: (pod: Pod) => Endpoint[]): Promise<Ensemble> {
   const answers = await Promise.all(
     pods.map(async (pod) => {
-      const answer = await question(pod, portsOf(idOf(pod.metadata.name)));
+      const answer = await question(locate(pod));
       return { ...answer, server: serverOf(pod, answer.mode) };
     }),
   );
@@ -78,34 +104,49 @@ async function survey(pods: Pod[], portsOf: (id: number) => (number | undefined)
   const [first, rival] = answers.filter(({ mode }) => mode === 'leader');
   if (!first?.endpoint || rival) return { servers, leader: undefined };
   const { server, endpoint, zxid } = first;
-  const leader = await leaderView(endpoint).then(
-    (view): Leader => ({ ...view, id: server.id, endpoint, zxid }),
-    () => undefined,
+  return leaderView(endpoint).then(
+    (view) => ({ servers, leader: { ...view, id: server.id, endpoint, zxid } }),
+    (error: unknown) => ({
+      servers,
+      leader: undefined,
+      doubt: `reading ${server.name} failed: ${messageOf(error)}`,
+    }),
   );
-  return { servers, leader };
+}
+
+/** Undefined while the spec is faulty. */
+function wantedClientPort(pass: ClusterPass): number | undefined {
+  try {
+    validate(pass.resource.metadata.name, pass.spec);
+    return portOf(pass.spec, 'client');
+  } catch {
+    return undefined;
+  }
 }
 
 /** Reads the children and asks each pod of this resource's own StatefulSet, by its IP, how it stands. */
-export async function observe(pass: ClusterPass, wantedClientPort: number | undefined): Promise<Observed> {
+export async function observe(pass: ClusterPass): Promise<Observed> {
   const { children, resource } = pass;
   const { name } = resource.metadata;
   const statefulSet = await children.read(kinds.StatefulSet, name);
-  // The pod management policy is immutable, which makes it the record of who launches the servers.
-  if (statefulSet && statefulSet.spec?.podManagementPolicy !== 'Parallel') {
-    const message = `StatefulSet ${name} is started by its image's own scripts, which is not supported; it is left untouched`;
-    throw new Failure('UnsupportedLauncher', message, { terminal: true });
-  }
-  // Only a running ensemble is worth a request to be sure that a child is absent.
-  const find = statefulSet ? 'read' : 'cached';
-  const recorded = rosterIn(await children[find](kinds.ConfigMap, names.configMap(name)));
-  const password = passwordIn(await children[find](kinds.Secret, names.secret(name)));
+  const stage = statefulSet ? stageIn(statefulSet) : resource.status?.stage;
+  // Only a child that a running ensemble should have is worth a request to be sure that it is absent.
+  const find = (expected: boolean): 'read' | 'cached' => (statefulSet && expected ? 'read' : 'cached');
+  const recorded = rosterIn(await children[find(true)](kinds.ConfigMap, names.configMap(name)));
+  const password = passwordIn(
+    await children[find(stage?.launcher === 'Operator')](kinds.Secret, names.secret(name)),
+  );
+  const files = serverFilesIn(
+    await children[find(isSecured(stage ?? {}))](kinds.Secret, names.serverFiles(name)),
+  );
   const pods = statefulSet ? pass.cache(memberPods).find('controller', statefulSet.metadata.uid ?? '') : [];
-  const portsOf = (id: number): (number | undefined)[] => [
-    recorded?.members.find((member) => member.id === id)?.clientPort,
-    wantedClientPort,
-  ];
+  const wantedPort = wantedClientPort(pass);
+  const locate = (pod: Pod): Endpoint[] => {
+    const member = recorded?.members.find(({ id }) => id === idOf(pod.metadata.name));
+    return endpointsOf(pod, files, [member?.clientPort, wantedPort]);
+  };
   const ensemble =
-    pods.length > 0 ? await pass.outside(() => survey(pods, portsOf)) : { servers: [], leader: undefined };
+    pods.length > 0 ? await pass.outside(() => survey(pods, locate)) : { servers: [], leader: undefined };
   const claims = pass.cache(dataClaims).find('resource', keyOf(resource.metadata));
-  return { statefulSet, recorded, password, pods, claims, ensemble };
+  return { statefulSet, stage, recorded, files, password, pods, claims, ensemble };
 }

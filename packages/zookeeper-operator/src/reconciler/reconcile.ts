@@ -1,24 +1,24 @@
-import { conditionOf, Failure, InvalidSpec } from '@quintet/shared-k8s';
-import { portFaults, portOf } from '../api/ports.ts';
-import { isEphemeral } from '../api/spec.ts';
-import { validate } from '../api/validation.ts';
+import { conditionOf, Failure, type StatefulSet } from '@quintet/shared-k8s';
+import type { Stage } from '../api/stage.ts';
+import { validate, validateLauncher } from '../api/validation.ts';
 import type { ClusterPass } from '../api/zookeeper-cluster.ts';
-import { usedClaimIds } from '../claims.ts';
-import { holdFixedFields } from '../fixed-fields.ts';
-import { decideRoster } from '../founding.ts';
 import { readiness } from '../health.ts';
-import type { Roster } from '../resources/config-map.ts';
-import { idOf, type Subject } from '../resources/names.ts';
+import { keepsTemplate } from '../resources/stateful-set.ts';
+import { migrated, stepsAhead } from '../stages.ts';
 import { observe, type Observed } from './observe.ts';
+import { plan, type Plan } from './plan.ts';
+import { closeRequest, reportRecovery } from './recover.ts';
 import { reportUpgrade, roll } from './roll.ts';
-import { scale } from './scale.ts';
-import { completeSpec, requireCurrent } from './spec-writes.ts';
-import { reportAdvice, reportBaseline, reportEndpoints, reportMembers, stateTimed } from './status.ts';
-import { tendClaims, writeChildren } from './writes.ts';
+import { scale, type Scaled } from './scale.ts';
+import { completeSpec, requireCurrent, type SpecFlags } from './spec-writes.ts';
+import { reportAcl, reportAdvice, reportBaseline, reportMembers, reportPlan, stateTimed } from './status.ts';
+import type { UserSecrets } from './user-secrets.ts';
+import { growClaims, outgrowsTemplate, tendClaims } from './volumes.ts';
+import { replaceStatefulSet, writeChildren } from './writes.ts';
 
-export interface Settings {
-  defaultImage: string;
+export interface Settings extends SpecFlags {
   upgradeDeadline: number;
+  secrets: UserSecrets;
 }
 
 // ZooKeeper's own state raises no Kubernetes event.
@@ -27,50 +27,33 @@ const UNSETTLED_CHECK_MS = 2000;
 const NEXT_STEP_MS = 100;
 
 /** The failures that the `Error` condition reports, since they need a person. */
-const ERROR_REASONS = ['InvalidSpec', 'ImmutableField', 'NameConflict', 'UnsupportedLauncher'];
+const ERROR_REASONS = [
+  'InvalidSpec',
+  'ImmutableField',
+  'NameConflict',
+  'SecretMissing',
+  'InvalidSecret',
+  'VolumeNotExpandable',
+];
 
-/** A faulty spec is reported after the members, so that their status stays current. */
-function wantedClientPort(pass: ClusterPass): number | undefined {
-  try {
-    validate(pass.resource.metadata.name, pass.spec);
-    return portOf(pass.spec, 'client');
-  } catch {
-    return undefined;
-  }
+const REPLACING = {
+  type: 'Ready',
+  status: false,
+  reason: 'Replacing',
+  message: 'the StatefulSet is being replaced; its pods run on',
+};
+
+/** Pods that are passing from one StatefulSet to the next belong to neither, and their status stays as it was. */
+function isHandingOver({ resource }: ClusterPass, { statefulSet: live }: Observed): boolean {
+  const wasReplacing = conditionOf(resource, 'Ready')?.reason === REPLACING.reason;
+  return Boolean(live?.metadata.deletionTimestamp) || (wasReplacing && !live?.status?.observedGeneration);
 }
 
-/** The spec to act on, and the faults of the fields that it holds at their values in use. */
-function subjectOf(
-  pass: ClusterPass,
-  { statefulSet, recorded, ensemble }: Observed,
-): Subject & { held: string[] } {
-  const inUse = ensemble.leader ? { founding: false, members: ensemble.leader.members } : recorded;
-  const { spec, held } = holdFixedFields(pass.spec, statefulSet, inUse);
-  const collisions = portFaults(spec.ports).map((fault) => `spec.ports: ${fault}`);
-  if (collisions.length > 0) throw new InvalidSpec([...held, ...collisions]);
-  return { metadata: pass.resource.metadata, spec, held };
-}
-
-async function rosterOf(pass: ClusterPass, subject: Subject, observed: Observed): Promise<Roster> {
-  const { resource, report } = pass;
-  const { ensemble, recorded, claims, statefulSet } = observed;
-  const roster = decideRoster(subject, {
-    ensemble,
-    recorded,
-    knownVoters: resource.status?.voters?.map(idOf) ?? [],
-    usedClaims: isEphemeral(subject.spec) ? [] : usedClaimIds(claims),
-    size: statefulSet?.spec?.replicas,
-  });
-  if (roster.refounded) {
-    // Stored first, because known voters would end the founding again at the next pass.
-    await pass.saveStatus({ voters: undefined, configVersion: undefined, metaRootCreated: false });
-    report.event(
-      'Warning',
-      'Refounded',
-      'every pod was lost, and its ephemeral data with it; the ensemble starts empty',
-    );
-  }
-  return roster;
+/** The stage of a new StatefulSet, where the live one has an immutable field that must change now. */
+function successor({ subject, held, settled }: Plan, observed: Observed, scaled: Scaled): Stage | undefined {
+  if (held.length > 0 || scaled.changing || scaled.size !== subject.spec.replicas) return undefined;
+  const grows = outgrowsTemplate(subject, observed) && !keepsTemplate(subject);
+  return migrated(subject, settled) ?? (grows ? subject.stage : undefined);
 }
 
 function reportUpgradeFailure(pass: ClusterPass): void {
@@ -81,41 +64,74 @@ function reportUpgradeFailure(pass: ClusterPass): void {
   pass.report.condition({ type: 'Ready', status: false, ...failure });
 }
 
-async function converge(pass: ClusterPass, settings: Settings): Promise<void> {
-  const { report } = pass;
-  const observed = await observe(pass, wantedClientPort(pass));
-  const { ensemble } = observed;
-  await requireCurrent(pass, observed.statefulSet);
-  reportMembers(pass, observed);
-  validate(pass.resource.metadata.name, pass.spec);
-  await completeSpec(pass, observed.statefulSet, settings.defaultImage);
-  reportAdvice(pass);
+interface Written {
+  planned: Plan;
+  scaled: Scaled;
+  statefulSet: StatefulSet;
+}
 
-  const subject = subjectOf(pass, observed);
-  const { spec, held } = subject;
-  const scaled = await scale(pass, subject, observed, await rosterOf(pass, subject, observed));
-  const { blocked, roster } = scaled;
-  report.condition({
-    type: 'ScaleBlocked',
-    status: Boolean(blocked),
-    reason: blocked?.reason,
-    message: blocked?.message,
-  });
-  const statefulSet = await writeChildren(pass, subject, observed, scaled);
-  const storageType = isEphemeral(spec) ? 'ephemeral' : 'persistence';
-  report.status({ launcher: 'Operator', storageType, clusterDomain: spec.kubernetesClusterDomain });
-  reportEndpoints(pass);
-  await tendClaims(pass, subject, observed, scaled);
-  const rollout = await roll(pass, statefulSet, observed, scaled);
+/** Restarts what is next, and says how the ensemble stands. Returns whether an upgrade has failed. */
+async function rollOut(
+  pass: ClusterPass,
+  observed: Observed,
+  written: Written,
+  settings: Settings,
+): Promise<boolean> {
+  const { planned, scaled, statefulSet } = written;
+  const { subject, wanted } = planned;
+  const rolling = await roll(pass, statefulSet, observed, scaled);
   const upgrade = reportUpgrade(pass, statefulSet, observed, settings.upgradeDeadline);
-
-  const ready = readiness({ ensemble, roster, wanted: spec.replicas, rollout });
+  reportAcl(pass, subject, rolling !== undefined);
+  const ready = readiness({
+    ensemble: observed.ensemble,
+    roster: scaled.roster,
+    wanted: subject.spec.replicas,
+    rollout: rolling ?? stepsAhead(subject, wanted?.id),
+  });
   if (scaled.changing) pass.recheckIn(NEXT_STEP_MS);
   else if (!ready.status && observed.pods.some(({ status }) => status?.podIP))
     pass.recheckIn(UNSETTLED_CHECK_MS);
+  pass.report.condition(ready);
+  return upgrade.failed;
+}
+
+async function converge(pass: ClusterPass, settings: Settings): Promise<void> {
+  const observed = await observe(pass);
+  const { statefulSet: live } = observed;
+  await requireCurrent(pass, live);
+  const handingOver = isHandingOver(pass, observed);
+  if (handingOver) pass.report.condition(REPLACING);
+  else reportMembers(pass, observed);
+  if (handingOver && live) return;
+
+  // A faulty spec is reported after the members, so that their status stays current.
+  validate(pass.resource.metadata.name, pass.spec);
+  const stage = observed.stage ?? { launcher: pass.spec.launcher ?? 'Operator' };
+  validateLauncher(pass.spec, stage.launcher);
+  await completeSpec(pass, live, stage.launcher, settings);
+  const planned = await plan(pass, observed, stage, settings.secrets);
+  const { subject, held } = planned;
+  reportAdvice(pass, subject);
+
+  const scaled = await scale(pass, subject, observed, planned.roster);
+  const statefulSet = await writeChildren(pass, planned, observed, scaled);
+  await closeRequest(pass);
+  reportPlan(pass, planned, scaled);
+  reportRecovery(pass, stage, subject.stage);
+  await tendClaims(pass, subject, observed, scaled);
+  const refusal = held.length > 0 ? undefined : await growClaims(pass, subject, observed);
+  const next = refusal ? undefined : successor(planned, observed, scaled);
+  if (next) {
+    await replaceStatefulSet(pass, statefulSet, next);
+    pass.report.condition(REPLACING);
+  }
+  const written = { planned, scaled, statefulSet };
+  const upgradeFailed = !next && !handingOver && (await rollOut(pass, observed, written, settings));
+
+  const { blocked } = scaled;
   if (held.length > 0) throw new Failure('ImmutableField', held.join('; '), { terminal: !blocked });
-  report.condition(ready);
-  if (upgrade.failed) reportUpgradeFailure(pass);
+  if (refusal) throw refusal;
+  if (upgradeFailed) reportUpgradeFailure(pass);
   else stateTimed(pass, { type: 'Error', status: false });
   if (blocked) throw new Failure('ScaleBlocked', blocked.message);
 }
@@ -132,4 +148,10 @@ export async function reconcile(pass: ClusterPass, settings: Settings): Promise<
     }
     throw error;
   }
+}
+
+/** A paused ensemble is only looked at. */
+export async function watchOver(pass: ClusterPass): Promise<void> {
+  pass.recheckIn(SETTLED_CHECK_MS);
+  reportMembers(pass, await observe(pass));
 }

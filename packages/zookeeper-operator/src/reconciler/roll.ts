@@ -1,35 +1,46 @@
 import { conditionOf, kinds, type StatefulSet } from '@quintet/shared-k8s';
 import type { ClusterPass } from '../api/zookeeper-cluster.ts';
+import type { Server } from '../ensemble.ts';
 import { isReady } from '../health.ts';
+import { recoveryRestarts } from '../recovery.ts';
 import { imageOf } from '../resources/image.ts';
+import { claimTemplateIn, stageIn, updateRevision } from '../resources/stateful-set.ts';
 import { nextRestart } from '../rollout.ts';
 import { trackUpgrade, type Upgrade } from '../upgrade.ts';
 import type { Observed } from './observe.ts';
 import type { Scaled } from './scale.ts';
 import { stateTimed } from './status.ts';
 
-/** Undefined while the StatefulSet controller has not seen the latest template. */
-function updateRevision({ metadata, status }: StatefulSet): string | undefined {
-  return status?.observedGeneration === metadata.generation ? status?.updateRevision : undefined;
+async function restart(pass: ClusterPass, { pods }: Observed, { name }: Server): Promise<void> {
+  const pod = pods.find(({ metadata }) => metadata.name === name);
+  if (pod) await pass.client.delete(kinds.Pod, pod);
+  pass.report.event('Normal', 'Restarting', `restarting ${name} to update it`);
 }
 
 /** Restarts the next outdated pod if the ensemble can spare it, and says how the rollout stands. */
 export async function roll(
   pass: ClusterPass,
   live: StatefulSet,
-  { ensemble, pods }: Observed,
+  observed: Observed,
   scaled: Scaled,
 ): Promise<string | undefined> {
   const revision = updateRevision(live);
   if (!revision) return 'waiting for the StatefulSet controller';
-  const volatile = !live.spec?.volumeClaimTemplates?.length && !scaled.roster.founding;
+  const { ensemble } = observed;
+  const { launcher, recovery } = stageIn(live);
+  if (recovery?.from) {
+    const due = recoveryRestarts(ensemble, recovery.from, revision);
+    await Promise.all(due.map((server) => restart(pass, observed, server)));
+    return 'waiting for the survivor to lead';
+  }
+  const volatile = !claimTemplateIn(live) && !scaled.roster.founding;
   const { server, waitingFor } = nextRestart({ ensemble, revision, size: scaled.size, volatile });
-  const pod = pods.find(({ metadata }) => metadata.name === server?.name);
-  if (!pod) return waitingFor && `waiting for ${waitingFor}`;
+  if (!server) return waitingFor && `waiting for ${waitingFor}`;
+  // Kubernetes restarts these pods itself, but never gets past one that is not Ready.
+  if (launcher === 'Image' && server.ready) return 'waiting for the StatefulSet controller';
   if (scaled.changing) return 'waiting for a change of membership';
-  await pass.client.delete(kinds.Pod, pod);
-  pass.report.event('Normal', 'Restarting', `restarting ${pod.metadata.name} to update it`);
-  return `waiting for ${pod.metadata.name} to be ready`;
+  await restart(pass, observed, server);
+  return `waiting for ${server.name} to be ready`;
 }
 
 export function reportUpgrade(

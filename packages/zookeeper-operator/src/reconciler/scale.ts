@@ -1,9 +1,12 @@
 import { Failure, messageOf, type Pod } from '@quintet/shared-k8s';
 import type { ClusterPass } from '../api/zookeeper-cluster.ts';
-import { nextStep } from '../membership.ts';
+import { firstStaleClaim } from '../claims.ts';
+import { nextStep, type SelfJoining } from '../membership.ts';
+import { reconfigs } from '../metrics.ts';
 import type { Roster } from '../resources/config-map.ts';
 import { idOf, memberOf, type Subject } from '../resources/names.ts';
 import { carryOut } from '../zookeeper/admin.ts';
+import { deletesClaims } from './finalizer.ts';
 import type { Observed } from './observe.ts';
 
 export interface Scaled {
@@ -21,6 +24,21 @@ export interface Scaled {
  */
 const verified = new WeakMap<Pod, string>();
 
+/** The image's readiness script takes a joiner off the list before it puts it back as a voter. */
+const SCRIPT_GRACE_MS = 60_000;
+
+function selfJoining(pass: ClusterPass, { ensemble, claims }: Observed, size: number): SelfJoining {
+  const { metadata, status } = pass.resource;
+  const unchanged = status?.configVersion === ensemble.leader?.version.toString(16);
+  const claim = firstStaleClaim(claims, size, ensemble)?.metadata;
+  const going =
+    Boolean(claim?.deletionTimestamp) || (deletesClaims(pass) && claim?.labels?.['uid'] === metadata.uid);
+  return {
+    quiet: unchanged && Date.now() - Date.parse(status?.configObservedAt ?? '') > SCRIPT_GRACE_MS,
+    stale: claim && { id: idOf(claim.name), name: claim.name, going },
+  };
+}
+
 /** Takes one step of membership in ZooKeeper, and says what Kubernetes may then be told. */
 export async function scale(
   pass: ClusterPass,
@@ -28,11 +46,19 @@ export async function scale(
   observed: Observed,
   roster: Roster,
 ): Promise<Scaled> {
-  const { ensemble, statefulSet, pods, password = '' } = observed;
+  const { ensemble, statefulSet, pods, password } = observed;
   const { leader } = ensemble;
   const before = statefulSet?.spec?.replicas;
+  if (subject.stage.recovery?.from && before !== undefined) return { size: before, roster, changing: false };
   const lineOf = (id: number): Roster['members'][number] => memberOf(subject, id);
-  const step = nextStep({ ensemble, roster, wanted: subject.spec.replicas, size: before, lineOf });
+  const step = nextStep({
+    ensemble,
+    roster,
+    wanted: subject.spec.replicas,
+    size: before,
+    lineOf,
+    selfJoining: subject.stage.launcher === 'Image' ? selfJoining(pass, observed, before ?? 0) : undefined,
+  });
   const { size, change } = step;
   const blocked = step.blocked && new Failure(step.blocked.reason, step.blocked.message);
   const pod = pods.find(({ metadata }) => idOf(metadata.name) === leader?.id);
@@ -43,10 +69,13 @@ export async function scale(
     return { size, roster, changing: size !== before, blocked };
   }
   const { endpoint, version } = leader;
+  const sasl = ensemble.servers.some(({ id, security }) => id === leader.id && security.users);
+  const count = (result: string): void => change && reconfigs.inc({ result });
   try {
     const receipt = await pass.outside(() =>
-      carryOut({ endpoint, password, name: subject.metadata.name, size, version, change }),
+      carryOut({ endpoint, password, sasl, name: subject.metadata.name, size, version, change }),
     );
+    count(receipt ? 'success' : 'unknown');
     if (!receipt) return { size: before, roster, changing: true };
     verified.set(pod, `${size}@${receipt.zxid}`);
     pass.report.status({ metaRootCreated: true });
@@ -58,6 +87,7 @@ export async function scale(
       blocked,
     };
   } catch (error) {
+    count('error');
     return { size: before, roster, changing: false, blocked: new Failure('StepFailed', messageOf(error)) };
   }
 }

@@ -1,7 +1,9 @@
 import { compareVersions, StaleView, type StatefulSet } from '@quintet/shared-k8s';
+import type { Launcher } from '../api/stage.ts';
 import { zookeeperCluster, type ClusterPass } from '../api/zookeeper-cluster.ts';
-import { namesImage, splitImage } from '../resources/image.ts';
+import { defaultImageFor, namesImage, splitImage } from '../resources/image.ts';
 import { OWNER_VERSION, serverIn } from '../resources/stateful-set.ts';
+import { FINALIZER, hasFinalizer, needsFinalizer } from './finalizer.ts';
 
 /** Whether the StatefulSet claims to come from a later copy of the resource than this one. */
 export function isAhead(live: StatefulSet | undefined, { resource }: ClusterPass): boolean {
@@ -17,20 +19,31 @@ export async function requireCurrent(pass: ClusterPass, live: StatefulSet | unde
     throw new StaleView('the resource has changed');
 }
 
-/** The operator's only writes to the spec: it pins the default image, and answers a restart request. */
+export interface SpecFlags {
+  defaultImage: string;
+  disableFinalizer: boolean;
+}
+
+/** In one write, and before any child: pins the default image, answers a restart request, and adds the finalizer. */
 export async function completeSpec(
   pass: ClusterPass,
   live: StatefulSet | undefined,
-  defaultImage: string,
+  launcher: Launcher,
+  { defaultImage, disableFinalizer }: SpecFlags,
 ): Promise<void> {
   const { spec, resource } = pass;
   const restartTime = `${new Date().toISOString()} (generation ${resource.metadata.generation})`;
+  const running = serverIn(live)?.image;
   const patch = {
-    ...(!namesImage(spec) && { image: splitImage(serverIn(live)?.image ?? defaultImage) }),
+    ...(!namesImage(spec) && {
+      image: running ? splitImage(running) : defaultImageFor(launcher, defaultImage),
+    }),
     ...(spec.triggerRollingRestart && {
       triggerRollingRestart: false,
       pod: { annotations: { restartTime } },
     }),
   };
-  if (Object.keys(patch).length > 0) await pass.patch({ spec: patch });
+  const adds = !disableFinalizer && needsFinalizer(pass) && !hasFinalizer(pass);
+  const metadata = adds ? { finalizers: [...(resource.metadata.finalizers ?? []), FINALIZER] } : undefined;
+  if (adds || Object.keys(patch).length > 0) await pass.patch({ metadata, spec: patch });
 }

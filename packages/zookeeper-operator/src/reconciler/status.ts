@@ -1,10 +1,15 @@
 import { conditionOf, kinds, timestamp, type Finding, type Service } from '@quintet/shared-k8s';
-import { ignoredFields, skipsAcl, warnings } from '../advice.ts';
+import { ignoredFields, warnings } from '../advice.ts';
+import { isEphemeral } from '../api/spec.ts';
 import type { ClusterPass, Status } from '../api/zookeeper-cluster.ts';
 import { availability, isReady } from '../health.ts';
-import { names } from '../resources/names.ts';
+import { advertisedPort } from '../resources/connection.ts';
+import { names, type Subject } from '../resources/names.ts';
+import { skipsAcl } from '../resources/zoo-cfg.ts';
 import { voterIds } from '../zookeeper/members.ts';
 import type { Observed } from './observe.ts';
+import type { Plan } from './plan.ts';
+import type { Scaled } from './scale.ts';
 
 /** States one of the Go operator's conditions, which also say when they last changed. */
 export function stateTimed({ resource, report }: ClusterPass, finding: Finding): void {
@@ -37,14 +42,19 @@ export function reportMembers(pass: ClusterPass, { ensemble, recorded, statefulS
     .filter((server) => !isReady(server))
     .map(({ name }) => name)
     .sort();
+  const configVersion = leader?.version.toString(16);
+  const seen = resource.status?.configVersion === configVersion && resource.status?.configObservedAt;
   report.status({
+    selector: `app=${resource.metadata.name}`,
+    syncedFollowers: leader && leader.syncedVoters - 1,
     replicas: servers.length,
     readyReplicas: ready.length,
     members: { ready, unready },
     leader: leader && podOf(leader.id),
     ...(leader && {
       voters: voterIds(leader.members).map(podOf),
-      configVersion: leader.version.toString(16),
+      configVersion,
+      configObservedAt: seen || timestamp(),
     }),
   });
   report.condition(availability(ensemble, recorded));
@@ -53,8 +63,7 @@ export function reportMembers(pass: ClusterPass, { ensemble, recorded, statefulS
   stateTimed(pass, { type: 'PodsReady', status: allReady && !upgrading });
 }
 
-function endpoints(service: Service | undefined): Status {
-  const port = service?.spec?.ports?.find(({ name }) => name === 'tcp-client')?.port;
+function endpoints(service: Service | undefined, port: number): Status {
   const join = (host: string): string => `${host.includes(':') ? `[${host}]` : host}:${port}`;
   const [ingress] = service?.status?.loadBalancer?.ingress ?? [];
   const external = ingress?.ip ?? ingress?.hostname;
@@ -64,23 +73,46 @@ function endpoints(service: Service | undefined): Status {
   };
 }
 
-export function reportEndpoints({ report, children, resource }: ClusterPass): void {
-  report.status(endpoints(children.cached(kinds.Service, names.client(resource.metadata.name))));
+/** What the children now are. */
+export function reportPlan(
+  { report, children }: ClusterPass,
+  { subject, files }: Plan,
+  { blocked }: Scaled,
+): void {
+  const { metadata, spec, stage } = subject;
+  const expiry = stage.tls && files.bundles.get(stage.tls.identity)?.notAfter;
+  report.status({
+    ...endpoints(children.cached(kinds.Service, names.client(metadata.name)), advertisedPort(subject)),
+    launcher: stage.launcher,
+    stage,
+    storageType: isEphemeral(spec) ? 'ephemeral' : 'persistence',
+    clusterDomain: spec.kubernetesClusterDomain,
+    certificateExpiry: expiry && timestamp(expiry),
+  });
+  report.condition({
+    type: 'ScaleBlocked',
+    status: Boolean(blocked),
+    reason: blocked?.reason,
+    message: blocked?.message,
+  });
+}
+
+/** ACLs count as enforced only once the last server that skips them has restarted. */
+export function reportAcl({ report, resource }: ClusterPass, subject: Subject, rolling: boolean): void {
+  const type = 'AclEnforced';
+  const skipped = skipsAcl(subject) || (rolling && conditionOf(resource, type)?.status === 'False');
+  const message = 'with skipACL, any client can read everything and change membership';
+  report.condition({ type, status: !skipped, ...(skipped && { reason: 'SkipAcl', message }) });
 }
 
 /** What the spec alone gives cause to say. Events go out once for each generation. */
-export function reportAdvice({ report, resource, spec }: ClusterPass): void {
-  const ignored = ignoredFields(resource.metadata.name, spec).join('; ');
+export function reportAdvice({ report, resource, spec }: ClusterPass, subject: Subject): void {
+  const ignored = ignoredFields({ ...subject, spec }).join('; ');
   report.condition({
     type: 'SpecIgnored',
     status: ignored !== '',
     ...(ignored && { reason: 'NoEffect', message: ignored }),
   });
-  const skipped = {
-    reason: 'SkipAcl',
-    message: 'with skipACL, any client can read everything and change membership',
-  };
-  report.condition({ type: 'AclEnforced', status: !skipsAcl(spec), ...(skipsAcl(spec) && skipped) });
   if (resource.status?.observedGeneration === resource.metadata.generation) return;
   if (ignored) report.event('Warning', 'SpecIgnored', ignored);
   for (const { reason, message } of warnings(spec)) report.event('Warning', reason, message);

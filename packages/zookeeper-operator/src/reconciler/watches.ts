@@ -1,6 +1,16 @@
-import { controllerOf, keyOf, kinds, type KubeObject, type Pod, type Watch } from '@quintet/shared-k8s';
+import {
+  controllerOf,
+  keyOf,
+  kinds,
+  type KubeObject,
+  type PersistentVolumeClaim,
+  type Pod,
+  type Watch,
+} from '@quintet/shared-k8s';
+import { SECURE_PORT } from '../api/ports.ts';
 import { SERVER_CONTAINER } from '../api/validation.ts';
 import { MEMBER_LABEL } from '../resources/pod-template.ts';
+import { SECURITY_ANNOTATION } from '../resources/security.ts';
 
 export const REVISION_LABEL = 'controller-revision-hash';
 
@@ -10,13 +20,28 @@ const inNamespaceOf = ({ metadata }: KubeObject, name: string | undefined): stri
 function slimPod({ apiVersion, kind, metadata, spec, status }: Pod): Pod {
   const { name, namespace, uid, resourceVersion, deletionTimestamp, ownerReferences } = metadata;
   const labels = { [REVISION_LABEL]: metadata.labels?.[REVISION_LABEL] ?? '' };
+  const annotations = { [SECURITY_ANNOTATION]: metadata.annotations?.[SECURITY_ANNOTATION] ?? '' };
   const ports = spec?.containers.find((container) => container.name === SERVER_CONTAINER)?.ports;
   return {
     apiVersion,
     kind,
-    metadata: { name, namespace, uid, resourceVersion, deletionTimestamp, ownerReferences, labels },
+    metadata: {
+      name,
+      namespace,
+      uid,
+      resourceVersion,
+      deletionTimestamp,
+      ownerReferences,
+      labels,
+      annotations,
+    },
     spec: {
-      containers: [{ name: SERVER_CONTAINER, ports: ports?.filter((port) => port.name === 'client') }],
+      containers: [
+        {
+          name: SERVER_CONTAINER,
+          ports: ports?.filter((port) => port.name === 'client' || port.name === SECURE_PORT),
+        },
+      ],
     },
     status: {
       podIP: status?.podIP,
@@ -43,11 +68,13 @@ function claimant(claim: KubeObject): string[] {
 }
 
 /** Indexed by the key of their resource. They have no owner, and may outlive it. */
-export const dataClaims: Watch = {
+export const dataClaims: Watch<PersistentVolumeClaim> = {
   kind: kinds.PersistentVolumeClaim,
   labelSelector: 'app',
-  metadataOnly: true,
-  transform: (claim) => (claimant(claim).length > 0 ? claim : undefined),
+  transform: (claim) =>
+    claimant(claim).length > 0
+      ? { ...claim, spec: { resources: claim.spec?.resources }, status: { phase: claim.status?.phase } }
+      : undefined,
   indexes: { resource: claimant },
   wakes: claimant,
   when: ({ origin }) => origin !== 'write',

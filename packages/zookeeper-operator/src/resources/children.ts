@@ -1,16 +1,23 @@
 import type { KubeObject, Metadata, ServiceAccount } from '@quintet/shared-k8s';
 import type { Spec } from '../api/spec.ts';
-import { validate } from '../api/validation.ts';
+import { validate, validateLauncher } from '../api/validation.ts';
+import { finalTls } from '../security/tls-steps.ts';
 import { configMap, type Roster } from './config-map.ts';
+import { connection } from './connection.ts';
 import { disruptionBudget } from './disruption-budget.ts';
-import { namesImage, splitImage } from './image.ts';
-import { idsUpTo, memberOf, type Subject } from './names.ts';
+import { defaultImageFor, namesImage } from './image.ts';
+import { idsUpTo, memberOf, names, type Subject } from './names.ts';
 import { services } from './services.ts';
 import { statefulSet } from './stateful-set.ts';
 
 /** The children that hold neither pods nor secrets. */
 export function surroundings(subject: Subject, roster: Roster): KubeObject[] {
-  return [configMap(subject, roster), ...services(subject), disruptionBudget(subject)];
+  return [
+    configMap(subject, roster),
+    connection(subject, roster),
+    ...services(subject),
+    disruptionBudget(subject),
+  ];
 }
 
 /** Undefined for `default`, which every namespace has. */
@@ -26,26 +33,33 @@ export function serviceAccount({ metadata, spec }: Subject): ServiceAccount | un
   };
 }
 
-/** The children of a new ensemble, without its Secret. */
+/** The children of a new ensemble, without its Secrets. */
 export function renderChildren(given: Spec, metadata: Metadata, defaultImage: string): KubeObject[] {
   validate(metadata.name, given);
+  const { launcher = 'Operator', tls, sasl } = given;
+  validateLauncher(given, launcher);
   const spec = namesImage(given)
     ? given
-    : { ...given, image: { ...given.image, ...splitImage(defaultImage) } };
-  const subject = { metadata, spec };
+    : { ...given, image: { ...given.image, ...defaultImageFor(launcher, defaultImage) } };
+  // The ids are hashes of Secrets that are not at hand, so their names stand in.
+  const subject = {
+    metadata,
+    spec,
+    stage: { launcher, tls: finalTls(tls?.secretName), users: sasl?.secretName },
+  };
   const members = idsUpTo(spec.replicas).map((id) => memberOf(subject, id));
   const account = serviceAccount(subject);
   return [
     ...(account ? [account] : []),
     ...surroundings(subject, { founding: true, members }),
-    statefulSet(subject, { replicas: spec.replicas, digest: '' }),
+    statefulSet(subject, { replicas: spec.replicas }),
   ];
 }
 
 /** Where `render -o` puts a child, in the layout of the Go operator's exporter. */
 export function fileOf({ kind, metadata }: KubeObject): string {
   const folders: Record<string, string | undefined> = {
-    ConfigMap: 'config',
+    ConfigMap: metadata.name.endsWith(names.connection('')) ? 'connection' : 'config',
     StatefulSet: 'zk',
     PodDisruptionBudget: 'pdb',
     ServiceAccount: 'account',

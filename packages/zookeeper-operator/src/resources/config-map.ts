@@ -21,12 +21,13 @@ log4j.appender.CONSOLE.layout.ConversionPattern=${PATTERN}
 `;
 
 // The command logger would otherwise add three lines for every probe.
-const logback = `<configuration>
+const logback = (level: string): string => `<configuration>
   <appender name="CONSOLE" class="ch.qos.logback.core.ConsoleAppender">
     <encoder><pattern>${PATTERN}</pattern></encoder>
   </appender>
   <logger name="org.apache.zookeeper.server.NIOServerCnxn" level="WARN"/>
-  <root level="INFO"><appender-ref ref="CONSOLE"/></root>
+  <logger name="org.apache.zookeeper.server.NettyServerCnxn" level="WARN"/>
+  <root level="${level}"><appender-ref ref="CONSOLE"/></root>
 </configuration>
 `;
 
@@ -53,19 +54,22 @@ function envSh(subject: Subject): string {
 }
 
 export function configMap(subject: Subject, { founding, members }: Roster): ConfigMap {
+  const { spec, stage } = subject;
+  const { logLevel = 'INFO' } = spec;
+  const recovering = stage.recovery?.from ? stage.recovery.token : '';
   return {
     apiVersion: 'v1',
     kind: 'ConfigMap',
     metadata: childMetadata(subject, names.configMap(subject.metadata.name)),
     data: {
-      'zoo.cfg': zooCfg(subject.spec),
+      'zoo.cfg': zooCfg(subject),
       'env.sh': envSh(subject),
-      'log4j.properties': log4j('INFO'),
+      'log4j.properties': log4j(logLevel),
       'log4j-quiet.properties': log4j('ERROR'),
-      'logback.xml': logback,
+      'logback.xml': logback(logLevel),
       members: members.map((member) => `${memberLine(member)}\n`).join(''),
       founding: String(founding),
-      ...scripts,
+      ...(stage.launcher === 'Operator' && { recovering, ...scripts }),
     },
   };
 }

@@ -1,4 +1,5 @@
 import type { Spec } from '../api/spec.ts';
+import type { Launcher } from '../api/stage.ts';
 
 export interface ImageName {
   repository: string;
@@ -15,7 +16,12 @@ export function namesImage({ image }: Spec): boolean {
   return Boolean(image?.repository || image?.tag);
 }
 
+/** The stock image lacks the scripts that the Image launcher runs. */
+export function defaultImageFor(launcher: Launcher, configured: string): ImageName {
+  return launcher === 'Image' ? imageOf({}) : splitImage(configured);
+}
+
 /** Half a name is completed as the Go operator completed it. */
-export function imageOf({ image }: Spec): ImageName {
+export function imageOf({ image }: Pick<Spec, 'image'>): ImageName {
   return { repository: image?.repository || 'pravega/zookeeper', tag: image?.tag || '0.2.15' };
 }

@@ -1,17 +1,21 @@
 import type { Metadata } from '@quintet/shared-k8s';
 import { portOf } from '../api/ports.ts';
 import type { Spec } from '../api/spec.ts';
+import type { Stage } from '../api/stage.ts';
 import type { Member } from '../zookeeper/members.ts';
 
 /** A resource as the builders see it. */
 export interface Subject {
   metadata: Metadata;
   spec: Spec;
+  stage: Stage;
 }
 
 export const names = {
   configMap: (name: string): string => `${name}-configmap`,
   secret: (name: string): string => `${name}-operator-auth`,
+  serverFiles: (name: string): string => `${name}-server-files`,
+  connection: (name: string): string => `${name}-connection`,
   client: (name: string): string => `${name}-client`,
   headless: (name: string): string => `${name}-headless`,
   admin: (name: string): string => `${name}-admin-server`,
@@ -39,15 +43,18 @@ export function domainOf({ metadata, spec }: Subject): string {
   return `${names.headless(metadata.name)}.${metadata.namespace}.svc.${spec.kubernetesClusterDomain}`;
 }
 
-/** The line that a voter should have. */
+/**
+ * The line that a voter should have. With TLS it names no client port: a server would open that one to
+ * everybody, and clients that follow the member list would move to it.
+ */
 export function memberOf(subject: Subject, id: number): Member {
-  const { metadata, spec } = subject;
+  const { metadata, spec, stage } = subject;
   return {
     id,
     host: `${names.pod(metadata.name, id)}.${domainOf(subject)}`,
     quorumPort: portOf(spec, 'quorum'),
     electionPort: portOf(spec, 'leader-election'),
     role: 'participant',
-    clientPort: portOf(spec, 'client'),
+    clientPort: stage.tls ? 0 : portOf(spec, 'client'),
   };
 }

@@ -18,6 +18,12 @@ export function secret(subject: Subject, password: string): Secret {
   };
 }
 
+/** Each entry of a Secret, decoded. */
+export function textsOf(live: Secret | undefined): Record<string, string> {
+  const entries = Object.entries(live?.data ?? {});
+  return Object.fromEntries(entries.map(([name, data]) => [name, Buffer.from(data, 'base64').toString()]));
+}
+
 export function passwordIn(live: Secret | undefined): string | undefined {
-  return Buffer.from(live?.data?.['password'] ?? '', 'base64').toString() || undefined;
+  return textsOf(live)['password'] || undefined;
 }

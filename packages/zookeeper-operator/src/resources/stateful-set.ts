@@ -2,6 +2,7 @@ import type { StatefulSet } from '@quintet/shared-k8s';
 import type { Container } from '../api/fields.ts';
 import { isEphemeral, type ClaimSpec, type Spec } from '../api/spec.ts';
 import { SERVER_CONTAINER } from '../api/validation.ts';
+import { readRecord, stage as stageSchema, type Stage } from '../api/stage.ts';
 import { childMetadata, labelsOf, names, type Subject } from './names.ts';
 import { podTemplate } from './pod-template.ts';
 
@@ -11,6 +12,21 @@ type ClaimTemplate = NonNullable<NonNullable<StatefulSet['spec']>['volumeClaimTe
 export const DATA_ANNOTATION = 'quintet.dev/zookeeper-data';
 /** The resource version of the copy of the resource that last changed the StatefulSet. */
 export const OWNER_VERSION = 'owner-rv';
+const STAGE_ANNOTATION = 'quintet.dev/stage';
+
+const MANAGEMENT = {
+  Operator: {
+    // No member is Ready before a majority runs, so they must start together.
+    podManagementPolicy: 'Parallel',
+    // The operator restarts pods itself, in the order that keeps the quorum.
+    updateStrategy: { type: 'OnDelete' },
+  },
+  Image: {
+    podManagementPolicy: 'OrderedReady',
+    // Without a partition, a broken pod that is deleted may come back on its old revision.
+    updateStrategy: { type: 'RollingUpdate', rollingUpdate: { partition: 0 } },
+  },
+};
 
 export function claimSpec({ persistence }: Spec): ClaimSpec {
   const given = persistence?.spec ?? {};
@@ -38,10 +54,15 @@ function claimTemplates(subject: Subject, live: StatefulSet | undefined): ClaimT
   return [{ metadata: { name: 'data', labels, annotations }, spec: claimSpec(spec) }];
 }
 
+/** While a migration waits, the spec may already name an image that the old launcher cannot start. */
+export function keepsTemplate({ spec, stage }: Subject): boolean {
+  return stage.launcher === 'Image' && (stage.heldAt !== undefined || spec.launcher === 'Operator');
+}
+
 export interface StatefulSetOptions {
   replicas: number;
   /** Of the super user. */
-  digest: string;
+  digest?: string | undefined;
   ownerVersion?: string | undefined;
   live?: StatefulSet | undefined;
 }
@@ -51,6 +72,7 @@ export function statefulSet(
   { replicas, digest, ownerVersion, live }: StatefulSetOptions,
 ): StatefulSet {
   const { name } = subject.metadata;
+  const { stage } = subject;
   const metadata = childMetadata(subject, name);
   return {
     apiVersion: 'apps/v1',
@@ -58,19 +80,38 @@ export function statefulSet(
     metadata: {
       ...metadata,
       labels: { ...metadata.labels, ...(ownerVersion && { [OWNER_VERSION]: ownerVersion }) },
+      annotations: { [STAGE_ANNOTATION]: JSON.stringify(stageSchema.parse(stage)) },
     },
     spec: {
       replicas,
       serviceName: names.headless(name),
       selector: { matchLabels: { app: name } },
-      // No member is Ready before a majority runs, so they must start together.
-      podManagementPolicy: 'Parallel',
-      // The operator restarts pods itself, in the order that keeps the quorum.
-      updateStrategy: { type: 'OnDelete' },
-      template: podTemplate(subject, digest),
+      ...MANAGEMENT[stage.launcher],
+      template: (keepsTemplate(subject) && live?.spec?.template) || podTemplate(subject, digest),
       volumeClaimTemplates: claimTemplates(subject, live),
     },
   };
+}
+
+/** Whether this operator has yet to write a StatefulSet. */
+export function isInherited(live: StatefulSet): boolean {
+  return live.metadata.annotations?.[STAGE_ANNOTATION] === undefined;
+}
+
+/** The pod management policy is immutable, which makes it the record of who launches the servers. */
+export function stageIn({ metadata, spec }: StatefulSet): Stage {
+  const launcher =
+    spec?.podManagementPolicy === MANAGEMENT.Operator.podManagementPolicy ? 'Operator' : 'Image';
+  return { ...readRecord(stageSchema, metadata.annotations?.[STAGE_ANNOTATION]), launcher };
+}
+
+/** Undefined while the StatefulSet controller has not seen the latest template. */
+export function updateRevision({ metadata, status }: StatefulSet): string | undefined {
+  return status?.observedGeneration === metadata.generation ? status?.updateRevision : undefined;
+}
+
+export function claimTemplateIn(live: StatefulSet | undefined): ClaimSpec | undefined {
+  return live?.spec?.volumeClaimTemplates?.[0]?.spec;
 }
 
 export function serverIn(live: StatefulSet | undefined): Container | undefined {

@@ -6,7 +6,7 @@ import { configMap } from './config-map.ts';
 import { podTemplate } from './pod-template.ts';
 import { zooCfg } from './zoo-cfg.ts';
 
-const linesOf = (config) => zooCfg(subjectOf({ config }).spec).trimEnd().split('\n');
+const linesOf = (config) => zooCfg(subjectOf({ config })).trimEnd().split('\n');
 
 test('zero means the default, and session timeouts follow the tick', () => {
   expect(linesOf({ tickTime: 1000, snapCount: 0, minSessionTimeout: 0 })).toEqual(

@@ -1,29 +1,60 @@
 import { portOf } from '../api/ports.ts';
-import type { Spec } from '../api/spec.ts';
+import type { Subject } from './names.ts';
+import { securityConfig } from './security.ts';
 
 const WHITELIST = '4lw.commands.whitelist';
 const DEFAULT_WORDS = ['cons', 'envi', 'conf', 'crst', 'srvr', 'stat', 'mntr', 'ruok'];
 /** The words that the probes and the operator send. */
 const NEEDED_WORDS = ['conf', 'srvr', 'mntr', 'ruok'];
 
-const FIXED = {
-  dataDir: '/data',
-  standaloneEnabled: false,
-  reconfigEnabled: true,
-  // An empty disk then cannot vote, so it can neither found a second ensemble nor outvote real data.
-  'db.autocreate': false,
+const MEMBERSHIP_KEYS = [
+  'dynamicConfigFile',
+  'clientPort',
+  'clientPortAddress',
+  'peerType',
+  'db.autocreate',
+  'DigestAuthenticationProvider.superDigest',
+];
+
+const OPERATOR_DEFAULTS = {
+  // They are guarded only by the ACL of "/", which is open.
+  'admin.snapshot.enabled': false,
+  'admin.restore.enabled': false,
+  // No limit, because a pod's own name can appear in DNS late.
+  electionPortBindRetry: 0,
 };
 
-/** Keys that membership and its safety rest on, which `additionalConfig` cannot set. */
-export function isReservedKey(key: string): boolean {
-  const others = [
-    'dynamicConfigFile',
-    'clientPort',
-    'clientPortAddress',
-    'peerType',
-    'DigestAuthenticationProvider.superDigest',
-  ];
-  return Object.hasOwn(FIXED, key) || others.includes(key) || /^(server\.|group|weight)/.test(key);
+/** The image's scripts cannot log in, so ACLs stay off for as long as any pod may run them. */
+function runsImageScripts({ stage }: Subject): boolean {
+  return stage.launcher === 'Image' || stage.migration === 'Scripts';
+}
+
+export function skipsAcl(subject: Subject): boolean {
+  return runsImageScripts(subject) || subject.spec.config.additionalConfig?.['skipACL']?.trim() === 'yes';
+}
+
+function fixedKeys(subject: Subject): Record<string, string | boolean> {
+  return {
+    dataDir: '/data',
+    standaloneEnabled: false,
+    reconfigEnabled: true,
+    ...(runsImageScripts(subject) && { skipACL: 'yes' }),
+    // An empty disk then cannot vote, so it can neither found a second ensemble nor outvote real data.
+    ...(subject.stage.launcher === 'Operator' && { 'db.autocreate': false }),
+  };
+}
+
+/** The keys of `additionalConfig` that are left out, and why. */
+export function leftOutKeys(subject: Subject): Map<string, string> {
+  const ours = [...MEMBERSHIP_KEYS, ...Object.keys({ ...fixedKeys(subject), ...securityConfig(subject) })];
+  const causes = new Map<string, string>();
+  for (const [key, value] of Object.entries(subject.spec.config.additionalConfig ?? {})) {
+    if (ours.includes(key) || /^(server\.|group|weight)/.test(key))
+      causes.set(key, 'the operator sets this key');
+    else if (runsImageScripts(subject) && /\\|[^ -~]/.test(value))
+      causes.set(key, "the image's start script garbles backslashes, and all but plain ASCII");
+  }
+  return causes;
 }
 
 /** Makes a value read back unchanged from a Java properties file. */
@@ -39,13 +70,15 @@ function whitelist(given: string | undefined): string {
   return words.includes('*') ? '*' : [...new Set([...words, ...NEEDED_WORDS])].filter(Boolean).join(', ');
 }
 
-export function zooCfg(spec: Spec): string {
+export function zooCfg(subject: Subject): string {
+  const { spec, stage } = subject;
+  const leftOut = leftOutKeys(subject);
   const { additionalConfig = {}, autoPurgeSnapRetainCount, autoPurgePurgeInterval, ...tuning } = spec.config;
   const additional = Object.entries(additionalConfig)
-    .filter(([key]) => !isReservedKey(key) && key !== WHITELIST)
+    .filter(([key]) => !leftOut.has(key) && key !== WHITELIST)
     .sort(([a], [b]) => (a < b ? -1 : 1));
   const builtIn = Object.entries({
-    ...FIXED,
+    ...fixedKeys(subject),
     'metricsProvider.className': 'org.apache.zookeeper.metrics.prometheus.PrometheusMetricsProvider',
     'metricsProvider.httpPort': portOf(spec, 'metrics'),
     'metricsProvider.exportJvmInfo': true,
@@ -53,11 +86,7 @@ export function zooCfg(spec: Spec): string {
     'autopurge.snapRetainCount': autoPurgeSnapRetainCount,
     'autopurge.purgeInterval': autoPurgePurgeInterval,
     'admin.serverPort': portOf(spec, 'admin-server'),
-    // They are guarded only by the ACL of "/", which is open.
-    'admin.snapshot.enabled': false,
-    'admin.restore.enabled': false,
-    // No limit, because a pod's own name can appear in DNS late.
-    electionPortBindRetry: 0,
+    ...(stage.launcher === 'Operator' && OPERATOR_DEFAULTS),
   }).filter(([key]) => !additional.some(([given]) => given === key));
   return [
     ...additional,

@@ -12,11 +12,14 @@ import {
 import type { Endpoint } from './socket.ts';
 
 const ROOT = '/zookeeper-operator';
+export const OPERATOR_USER = 'quintet-operator';
 
 export interface Order {
   endpoint: Endpoint;
-  /** Of the super user. */
-  password: string;
+  /** Of the super user. Servers that the image's scripts start have none. */
+  password: string | undefined;
+  /** The server knows the operator as a SASL user, and may serve nobody else. */
+  sasl?: boolean;
   /** The resource's name, which names its size znode. */
   name: string;
   size: number;
@@ -54,13 +57,25 @@ async function ensureSize(session: Session, { name, size }: Order): Promise<void
   }
 }
 
+async function authenticate(session: Session, { password, sasl }: Order): Promise<void> {
+  if (password === undefined) return;
+  if (sasl) await session.logIn(OPERATOR_USER, password);
+  await session.authenticate('super', password);
+}
+
+/** The server takes a line with no client port only as part of a whole list. */
+function accepted(change: MemberChange, { members }: MemberList): MemberChange {
+  if (!('join' in change) || change.join.clientPort) return change;
+  return { members: [...members.filter(({ id }) => id !== change.join.id), change.join] };
+}
+
 async function reconfig(
   session: Session,
   change: MemberChange,
-  version: bigint,
+  before: MemberList,
 ): Promise<MemberList | undefined> {
   try {
-    return await session.reconfig(change, version);
+    return await session.reconfig(accepted(change, before), before.version);
   } catch (error) {
     // Removing the leader closes the connection although the change is committed.
     if (error instanceof ConnectionLost || hasCode(error, BAD_VERSION)) return undefined;
@@ -75,13 +90,11 @@ async function reconfig(
 export async function carryOut(order: Order): Promise<Receipt | undefined> {
   const session = await step('connecting', Session.open(order.endpoint));
   try {
-    await step('authenticating', session.authenticate('super', order.password));
+    await step('authenticating', authenticate(session, order));
     const before = await step('reading the member list', session.memberList());
     if (before.version !== order.version) return undefined;
     await step('writing the size znode', ensureSize(session, order));
-    const list = order.change
-      ? await step('reconfig', reconfig(session, order.change, order.version))
-      : before;
+    const list = order.change ? await step('reconfig', reconfig(session, order.change, before)) : before;
     return list && { list, zxid: session.zxid + 1n };
   } finally {
     await session.close();

@@ -3,6 +3,8 @@ import { dial, type Endpoint } from './socket.ts';
 
 const TIMEOUT_MS = 3000;
 const MAX_REPLY = 1024 * 1024;
+/** `mntr` has several lines for each top-level znode, so it can be of any length. */
+const OTHER_METRICS = /^(?!zk_synced_).*\n/gm;
 
 /**
  * What a server says of itself. `waiting` runs but has no quorum, `closed` refuses connections, and
@@ -15,12 +17,14 @@ export interface LeaderView extends MemberList {
   syncedVoters: number;
 }
 
-async function ask(endpoint: Endpoint, word: string): Promise<string> {
+/** The reply, less the lines that `unwanted` matches. They are dropped as they come, and count towards no limit. */
+async function ask(endpoint: Endpoint, word: string, unwanted?: RegExp): Promise<string> {
   const socket = dial(endpoint, TIMEOUT_MS).setEncoding('utf8');
   socket.write(word);
   let reply = '';
   for await (const chunk of socket) {
     reply += chunk as string;
+    if (unwanted) reply = reply.replace(unwanted, '');
     if (reply.length > MAX_REPLY) throw new Error(`the reply to ${word} is too long`);
   }
   return reply;
@@ -48,6 +52,6 @@ export function parseSyncedVoters(mntr: string): number {
 }
 
 export async function leaderView(endpoint: Endpoint): Promise<LeaderView> {
-  const [conf, mntr] = await Promise.all([ask(endpoint, 'conf'), ask(endpoint, 'mntr')]);
+  const [conf, mntr] = await Promise.all([ask(endpoint, 'conf'), ask(endpoint, 'mntr', OTHER_METRICS)]);
   return { ...parseMemberList(conf), syncedVoters: parseSyncedVoters(mntr) };
 }

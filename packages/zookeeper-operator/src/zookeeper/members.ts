@@ -5,6 +5,7 @@ export interface Member {
   quorumPort: number;
   electionPort: number;
   role: 'participant' | 'observer';
+  /** 0 where the line names none. */
   clientPort: number;
 }
 
@@ -18,7 +19,7 @@ export interface MemberList {
 const LINE = /^server\.(\d+)=([^\s;]+):(\d+):(\d+):(participant|observer)(?:;(?:\S*:)?(\d+))?$/gm;
 
 export function memberLine({ id, host, quorumPort, electionPort, role, clientPort }: Member): string {
-  return `server.${id}=${host}:${quorumPort}:${electionPort}:${role};${clientPort}`;
+  return `server.${id}=${host}:${quorumPort}:${electionPort}:${role}${clientPort ? `;${clientPort}` : ''}`;
 }
 
 /** The member lines among any others, by id. */

@@ -1,9 +1,10 @@
 import type { Socket } from 'node:net';
+import { digestResponse } from './digest-md5.ts';
 import { FALSE, frame, frames, int32, int64, readString, sized } from './jute.ts';
 import { memberLine, parseMemberList, type Member, type MemberList } from './members.ts';
 import { dial, type Endpoint } from './socket.ts';
 
-const OP = { create: 1, getData: 4, setData: 5, sync: 9, reconfig: 16, auth: 100, close: -11 };
+const OP = { create: 1, getData: 4, setData: 5, sync: 9, reconfig: 16, auth: 100, sasl: 102, close: -11 };
 const AUTH_XID = -4;
 const HEADER_BYTES = 16;
 const SESSION_TIMEOUT_MS = 10_000;
@@ -19,7 +20,9 @@ const ERRORS: Record<number, string> = {
   [-103]: 'the version has changed',
   [-110]: 'the znode exists',
   [-112]: 'the session has expired',
+  [-115]: 'the login failed',
   [-123]: 'reconfig is disabled',
+  [-124]: 'a SASL login is required',
 };
 export const NO_NODE = -101;
 export const BAD_VERSION = -103;
@@ -37,7 +40,7 @@ export class KeeperError extends Error {
 /** The connection ended before the reply. The request may have been committed all the same. */
 export class ConnectionLost extends Error {}
 
-export type MemberChange = { join: Member } | { leave: number };
+export type MemberChange = { join: Member } | { leave: number } | { members: Member[] };
 
 /** A short ZooKeeper session, one request at a time. It sends no pings, so it lives for its deadline at most. */
 export class Session {
@@ -64,6 +67,12 @@ export class Session {
     await this.#call(OP.auth, [int32(0), sized('digest'), sized(`${user}:${password}`)], AUTH_XID);
   }
 
+  /** A SASL login, which a server may demand before anything else. A wrong password ends the session. */
+  async logIn(user: string, password: string): Promise<void> {
+    const challenge = readString(await this.#call(OP.sasl, [sized('')]));
+    await this.#call(OP.sasl, [sized(digestResponse(challenge, user, password))]);
+  }
+
   /** Catches the server up with the leader, so that the next read is current. */
   async sync(path: string): Promise<void> {
     await this.#call(OP.sync, [sized(path)]);
@@ -87,14 +96,15 @@ export class Session {
     return parseMemberList(await this.read(CONFIG_PATH));
   }
 
-  /** One incremental change, made only if the list is still at `version`. */
+  /** One change, made only if the list is still at `version`. */
   async reconfig(change: MemberChange, version: bigint): Promise<MemberList> {
     const joining = 'join' in change ? memberLine(change.join) : undefined;
     const leaving = 'leave' in change ? String(change.leave) : undefined;
+    const members = 'members' in change ? change.members.map(memberLine).join() : undefined;
     const reply = await this.#call(OP.reconfig, [
       sized(joining),
       sized(leaving),
-      sized(undefined),
+      sized(members),
       int64(version),
     ]);
     return parseMemberList(readString(reply));

@@ -1,0 +1,206 @@
+import { generateKeyPairSync } from 'node:crypto';
+import { olderZookeeperImage } from '@quintet/images';
+import { kinds } from '@quintet/shared-k8s';
+import { until } from '@quintet/test-kit';
+import { afterAll, afterEach, beforeEach, describe, expect, test } from 'vitest';
+import { Session } from '../src/zookeeper/session.ts';
+import { nodeRig, QUICK } from './node-rig.ts';
+import { bundleFrom, newAuthority, newKey, tlsEntries } from './pki.ts';
+
+const { cluster, admin, ensemble } = await nodeRig({ images: [await olderZookeeperImage()] });
+const zk = await ensemble();
+beforeEach(zk.explainFailure);
+
+const sized = (storage) => ({ persistence: { spec: { resources: { requests: { storage } } } } });
+const authority = newAuthority();
+
+function supply(entries) {
+  zk.access.identity = bundleFrom(entries);
+  return zk.putSecret('tls', entries);
+}
+
+/** Whether each pod gives a session to a client that speaks no TLS. */
+async function plainSessions() {
+  const attempt = async ({ status }, port) =>
+    Session.open({ ip: '127.0.0.1', port: await cluster.forward(status.podIP, port) }).then(
+      (session) => session.close().then(() => true),
+      () => false,
+    );
+  return new Set(
+    await Promise.all((await zk.pods()).flatMap((pod) => [attempt(pod, 2181), attempt(pod, 2281)])),
+  );
+}
+
+test("an ensemble forms on Debian's ZooKeeper 3.8", async () => {
+  const additionalConfig = {
+    'metricsProvider.className': 'org.apache.zookeeper.metrics.impl.DefaultMetricsProvider',
+  };
+  await zk.create({
+    ...QUICK,
+    ...sized('1Gi'),
+    image: { repository: 'zookeeper', tag: '3.8.0' },
+    config: { additionalConfig },
+  });
+  await zk.expectWhole(3);
+  expect(await zk.kubectl('logs', 'zk-0')).toContain('zookeeper.version=3.8.0');
+});
+
+// Each test goes on from the state that the last one left.
+describe('while a client writes, and loses nothing, the ensemble', () => {
+  let stopWriting;
+  let writtenBefore;
+  beforeEach(() => {
+    stopWriting ??= zk.startWriting();
+    writtenBefore = zk.acknowledged.length;
+  });
+  afterEach(() => until('the client to write', () => zk.acknowledged.length > writtenBefore + 5));
+  afterAll(() => stopWriting?.());
+
+  test('upgrades to 3.9, the leader last', async () => {
+    await zk.expectRolls(1, () => zk.patch({ image: { tag: '3.9.4' }, config: null }));
+    const { currentVersion, targetVersion } = (await zk.get()).status;
+    expect([currentVersion, targetVersion]).toEqual(['3.9.4', undefined]);
+    expect(await zk.kubectl('logs', 'zk-0')).toContain('zookeeper.version=3.9.4');
+  });
+
+  test('grows its volumes with no restart once their class allows it, and refuses to shrink them', async () => {
+    const before = await zk.uids();
+    await zk.patch(sized('2Gi'));
+    expect((await zk.condition('Error', { reason: 'VolumeNotExpandable' })).message).toMatch(
+      /requests.storage: claim data-zk-\d cannot grow: .*must support resize/,
+    );
+    await admin.kubectl(['patch', 'storageclass', 'standard', '-p', '{"allowVolumeExpansion": true}']);
+    await zk.reconciled();
+    await zk.expectWhole(3);
+    const claims = await admin.client.list(kinds.PersistentVolumeClaim, { namespace: zk.namespace });
+    const { volumeClaimTemplates } = (await zk.child(kinds.StatefulSet)).spec;
+    expect([...claims, ...volumeClaimTemplates].map(({ spec }) => spec.resources.requests.storage)).toEqual([
+      '2Gi',
+      '2Gi',
+      '2Gi',
+      '2Gi',
+    ]);
+
+    await zk.patch(sized('1Gi'));
+    expect((await zk.condition('Error', { reason: 'ImmutableField' })).message).toContain(
+      'cannot shrink from 2Gi',
+    );
+    await zk.patch(sized('2Gi'));
+    await zk.expectWhole(3);
+    expect(await zk.uids()).toEqual(before);
+  });
+
+  test('restarts nothing for a missing TLS Secret or a mismatched key', async () => {
+    const before = await zk.uids();
+    await zk.patch({ tls: { secretName: 'tls' } });
+    await zk.condition('Error', {
+      reason: 'SecretMissing',
+      message: 'spec.tls.secretName: Secret tls does not exist',
+    });
+    await zk.putSecret('tls', { ...tlsEntries(authority, zk.namespace), 'tls.key': newKey() });
+    expect((await zk.condition('Error', { reason: 'InvalidSecret' })).message).toContain(
+      'tls.key does not match',
+    );
+    await zk.reconciled();
+    expect([await zk.uids(), await plainSessions()]).toEqual([before, new Set([true, false])]);
+  });
+
+  test('switches TLS on in three restarts, and then refuses plain clients', async () => {
+    await zk.expectRolls(3, () => supply(tlsEntries(authority, zk.namespace)));
+    expect(await plainSessions()).toEqual(new Set([false]));
+    const log = await zk.kubectl('logs', 'zk-0');
+    expect(log).toContain('Creating TLS-only quorum server socket');
+    expect((await zk.child(kinds.ConfigMap, '-connection')).data).toMatchObject({
+      ZOOKEEPER_CLIENT_PORT: '2281',
+      ZOOKEEPER_TLS: 'true',
+    });
+  });
+
+  test('takes a renewed certificate in one restart', async () => {
+    const { privateKey } = generateKeyPairSync('rsa', { modulusLength: 2048 });
+    const renewed = tlsEntries(
+      authority,
+      zk.namespace,
+      ['-days', '90'],
+      privateKey.export({ type: 'pkcs1', format: 'pem' }),
+    );
+    await zk.expectRolls(1, () => supply(renewed));
+    expect(Date.parse((await zk.get()).status.certificateExpiry)).toBe(
+      bundleFrom(renewed).notAfter.getTime(),
+    );
+  });
+
+  test('moves to a new authority of the same name in three, and keeps nothing of the old one', async () => {
+    await zk.expectRolls(3, () => supply(tlsEntries(newAuthority(), zk.namespace)));
+    const { id } = zk.access.identity;
+    await expect
+      .poll(async () => Object.keys((await zk.child(kinds.Secret, '-server-files')).data))
+      .toEqual([`${id}.ca.crt`, `${id}.jks`, `${id}.pem`]);
+  });
+
+  test("demands a login and a client certificate, which ZooKeeper's own client can give", async () => {
+    const password = String.raw`it's "a" \ $pass;`;
+    await zk.putSecret('users', { 'app.1': `${password}\r\n` });
+    await zk.expectRolls(1, async () => {
+      await zk.patch({ sasl: { secretName: 'users' }, tls: { requireClientCertificates: true } });
+      zk.access.login = ['app.1', password];
+    });
+    const [{ status }] = await zk.pods();
+    const endpoint = {
+      ip: '127.0.0.1',
+      port: await cluster.forward(status.podIP, 2281),
+      identity: zk.access.identity,
+    };
+    await expect((await Session.open(endpoint)).read('/')).rejects.toMatchObject({ code: -124 });
+    await expect((await Session.open(endpoint)).logIn('app.1', 'wrong')).rejects.toMatchObject({
+      code: -124,
+    });
+    const anonymous = { ...endpoint, identity: { fingerprint: endpoint.identity.fingerprint } };
+    await expect(Session.open(anonymous)).rejects.toThrow(/alert|closed|ECONNRESET/);
+
+    const files = `/etc/quintet/${endpoint.identity.id}`;
+    const flags = [
+      'java.security.auth.login.config=/tmp/jaas',
+      'zookeeper.fips-mode=false',
+      'zookeeper.client.secure=true',
+      'zookeeper.clientCnxnSocket=org.apache.zookeeper.ClientCnxnSocketNetty',
+      `zookeeper.ssl.keyStore.location=${files}.pem`,
+      `zookeeper.ssl.trustStore.location=${files}.jks`,
+    ];
+    const jaas = `Client { org.apache.zookeeper.server.auth.DigestLoginModule required username="app.1" password=${JSON.stringify(password)}; };`;
+    const script =
+      'printf %s "$0" >/tmp/jaas; CLIENT_JVMFLAGS=$1 zkCli.sh -server zk-client:2281 get /zookeeper-operator/zk';
+    expect(
+      await zk.kubectl(
+        'exec',
+        'zk-0',
+        '--',
+        'bash',
+        '-c',
+        script,
+        jaas,
+        flags.map((flag) => `-D${flag}`).join(' '),
+      ),
+    ).toContain('CLUSTER_SIZE=3');
+  });
+
+  test('shrinks and grows with all that on, onto an empty disk', async () => {
+    await zk.patch({ replicas: 2, persistence: { reclaimPolicy: 'Delete' } });
+    await zk.expectWhole(2);
+    await expect.poll(() => zk.kubectl('get', 'pvc', '-o', 'name')).not.toContain('data-zk-2');
+    await zk.patch({ replicas: 3 });
+    await zk.expectWhole(3);
+    expect(await plainSessions()).toEqual(new Set([false]));
+  });
+
+  test('switches both off again', async () => {
+    await zk.expectRolls(3, async () => {
+      await zk.patch({ tls: null, sasl: null });
+      zk.access.login = undefined;
+    });
+    await expect.poll(() => zk.child(kinds.Secret, '-server-files')).toBeUndefined();
+    expect(
+      (await zk.inSession((session) => session.read('/zookeeper/config'))).match(/:2181$/gm),
+    ).toHaveLength(3);
+  });
+});
