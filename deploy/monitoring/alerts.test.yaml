@@ -85,7 +85,17 @@ tests:
         values: 518400x20
       - series: orderer_certificate_expiry_timestamp_seconds{namespace="a", node="node1", certificate="ecert"}
         values: 691200x20
+      - series: zookeeper_certificate_expiry_timestamp_seconds{namespace="a", name="near"}
+        values: 518400x20
+      - series: zookeeper_certificate_expiry_timestamp_seconds{namespace="a", name="far"}
+        values: 691200x20
     alert_rule_test:
+      - alertname: QuintetZooKeeperCertificateExpiring
+        eval_time: 16m
+        exp_alerts:
+          - exp_labels: { severity: critical, namespace: a, name: near }
+            exp_annotations:
+              summary: The certificate of the ensemble a/near has less than 7 days left.
       - alertname: QuintetOrdererCertificateExpiring
         eval_time: 16m
         exp_alerts:

@@ -36,6 +36,12 @@ groups:
         labels: { severity: critical }
         annotations:
           summary: The ensemble {{ $labels.namespace }}/{{ $labels.name }} has no quorum.
+      - alert: QuintetZooKeeperCertificateExpiring
+        expr: max by (namespace, name) (zookeeper_certificate_expiry_timestamp_seconds) - time() < 7 * 86400
+        for: 15m
+        labels: { severity: critical }
+        annotations:
+          summary: The certificate of the ensemble {{ $labels.namespace }}/{{ $labels.name }} has less than 7 days left.
       - alert: QuintetOrdererCertificateExpiring
         expr: |
           max by (namespace, node, certificate) (orderer_certificate_expiry_timestamp_seconds) - time() < 7 * 86400

@@ -1,8 +1,8 @@
 import { addonsLayer, installStandInCrds } from '@quintet/layer-applier/testing';
 import { isWrite, userOf } from '@quintet/test-kit';
 import type { Part } from '../../part.ts';
+import { NAMESPACE } from './flux.ts';
 import { realFlux } from './real-flux.ts';
-import { NAMESPACE } from './servers.ts';
 import { standIn } from './stand-in.ts';
 
 const flux = process.env['NEIGHBOUR_BIN'] ? realFlux : standIn;

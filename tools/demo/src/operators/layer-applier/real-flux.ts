@@ -2,8 +2,8 @@ import { debianPackages } from '@quintet/debian';
 import { buildLayer, busyboxImage, type Image } from '@quintet/images';
 import { chartRepository } from '@quintet/layer-applier/testing';
 import { neighbourBin } from '@quintet/test-kit';
-import type { Flux } from './flux.ts';
-import { exampleFiles, NAMESPACE, serve } from './servers.ts';
+import { serve } from '../../server.ts';
+import { exampleFiles, NAMESPACE, type Flux } from './flux.ts';
 
 const IMAGE = 'quintet/demo-flux:1';
 const CONTROLLERS = ['source-controller', 'helm-controller'];
@@ -54,14 +54,28 @@ export const realFlux: Flux = {
       `--storage-adv-addr=source-controller.${NAMESPACE}.svc.cluster.local.`,
     ];
     await Promise.all([
-      serve(admin, { name: 'git', image: IMAGE, command: ['sh', '-c', GIT_SERVER], files, port: 8080 }),
       serve(admin, {
+        namespace: NAMESPACE,
+        name: 'git',
+        image: IMAGE,
+        command: ['sh', '-c', GIT_SERVER],
+        files,
+        port: 8080,
+      }),
+      serve(admin, {
+        namespace: NAMESPACE,
         name: 'source-controller',
         image: IMAGE,
         command: ['source-controller', ...storage],
         port: 9090,
       }),
-      serve(admin, { name: 'helm-controller', image: IMAGE, command: ['helm-controller'], port: 9440 }),
+      serve(admin, {
+        namespace: NAMESPACE,
+        name: 'helm-controller',
+        image: IMAGE,
+        command: ['helm-controller'],
+        port: 9440,
+      }),
     ]);
   },
   async prove({ admin }) {

@@ -6,8 +6,8 @@ import {
   markSource,
   playHelmController,
 } from '@quintet/layer-applier/testing';
-import type { Flux } from './flux.ts';
-import { exampleFiles, NAMESPACE, serve } from './servers.ts';
+import { serve } from '../../server.ts';
+import { exampleFiles, NAMESPACE, type Flux } from './flux.ts';
 
 export const standIn: Flux = {
   neighbours:
@@ -16,6 +16,7 @@ export const standIn: Flux = {
   async start({ admin }) {
     const files = { 'addons.tar.gz': await archiveOf(await exampleFiles()) };
     await serve(admin, {
+      namespace: NAMESPACE,
       name: 'source-controller',
       image: 'busybox',
       command: ['httpd', '-f', '-p', '9090', '-h', '/files'],

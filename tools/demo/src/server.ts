@@ -1,23 +1,8 @@
-import { readdir, readFile } from 'node:fs/promises';
-import path from 'node:path';
 import { printManifests } from '@quintet/shared-k8s';
-import { ROOT, type Admin } from '@quintet/test-kit';
-
-export const NAMESPACE = 'flux-system';
-
-const REPOSITORY = path.join(ROOT, 'examples/layer-applier/repo');
-
-/** The files of the example's Git repository, by path. */
-export async function exampleFiles(): Promise<Record<string, Buffer>> {
-  const names = (await readdir(REPOSITORY, { recursive: true })).filter((name) => name.endsWith('.yaml'));
-  return Object.fromEntries(
-    await Promise.all(
-      names.map(async (name) => [name, await readFile(path.join(REPOSITORY, name))] as const),
-    ),
-  );
-}
+import type { Admin } from '@quintet/test-kit';
 
 export interface Server {
+  namespace: string;
   name: string;
   image: string;
   command: string[];
@@ -27,9 +12,10 @@ export interface Server {
   port: number;
 }
 
-/** Runs one pod in Flux's namespace, and resolves when it is Ready. */
-export async function serve(admin: Admin, { name, image, command, files = {}, port }: Server): Promise<void> {
-  const metadata = { namespace: NAMESPACE, name, labels: { app: name } };
+/** Runs one pod, and resolves when it is Ready. */
+export async function serve(admin: Admin, server: Server): Promise<void> {
+  const { namespace, name, image, command, files = {}, port } = server;
+  const metadata = { namespace, name, labels: { app: name } };
   const entries = Object.entries(files).map(([file, bytes], index) => ({
     key: `file-${index}`,
     file,
@@ -67,7 +53,7 @@ export async function serve(admin: Admin, { name, image, command, files = {}, po
     'wait',
     '--for=condition=Ready',
     '--timeout=5m',
-    `--namespace=${NAMESPACE}`,
+    `--namespace=${namespace}`,
     `pod/${name}`,
   ]);
 }
