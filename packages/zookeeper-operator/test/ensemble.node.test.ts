@@ -4,7 +4,7 @@ import { isWrite } from '@quintet/test-kit';
 import { afterAll, beforeEach, describe, expect, test } from 'vitest';
 import { nodeRig, QUICK } from './node-rig.ts';
 
-const { cluster, admin, ensemble, requestsDuring, setOperatorReplicas } = await nodeRig({
+const { cluster, admin, ensemble, metrics, requestsDuring, setOperatorReplicas } = await nodeRig({
   flags: ['--upgrade-deadline=45s'],
 });
 const zk = await ensemble();
@@ -90,6 +90,21 @@ describe('while a client writes, the ensemble loses nothing as it', () => {
     expect((await zk.child(kinds.ConfigMap, '-connection')).data.ZOOKEEPER.split(',')).toHaveLength(5);
     expect((await zk.uids()).slice(0, 3)).toEqual(founders);
     expect(zk.acknowledged.length).toBeGreaterThan(writtenBefore + 10);
+  });
+
+  test('reports its health as metrics', async () => {
+    const { leader, configVersion } = (await zk.get()).status;
+    const series = (await metrics()).matchAll(
+      /^zookeeper_(?:ensemble_)?(\w+)\{(?:namespace|result="success").* (\d+)$/gm,
+    );
+    expect(Object.fromEntries(series.map(([, name, value]) => [name, Number(value)]))).toEqual({
+      available: 1,
+      leader_id: Number(leader.at(-1)) + 1,
+      voters: 5,
+      synced_followers: 4,
+      config_version: Number.parseInt(configVersion, 16),
+      reconfigs_total: 2,
+    });
   });
 
   test('shrinks to 1, the leader among those that go, and keeps the claims', async () => {

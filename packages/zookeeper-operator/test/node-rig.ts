@@ -58,6 +58,12 @@ export async function nodeRig({ flags = [], images = [], later }: RigOptions = {
     await operatorKubectl('rollout', 'status', `deployment/${OPERATOR}`);
   }
 
+  async function metrics() {
+    const [pod] = await admin.client.list(kinds.Pod, { namespace: OPERATOR_NAMESPACE });
+    const port = await cluster.forward(pod?.status?.podIP ?? '', 8080);
+    return (await fetch(`http://127.0.0.1:${port}/metrics`)).text();
+  }
+
   async function requestsDuring(action: () => Promise<unknown>) {
     const before = (await cluster.audit()).length;
     await action();
@@ -192,5 +198,5 @@ export async function nodeRig({ flags = [], images = [], later }: RigOptions = {
     };
   }
 
-  return { cluster, admin, install, ensemble, requestsDuring, setOperatorReplicas };
+  return { cluster, admin, install, ensemble, metrics, requestsDuring, setOperatorReplicas };
 }

@@ -1,5 +1,5 @@
-import { conditionOf, Failure, type StatefulSet } from '@quintet/shared-k8s';
-import type { Stage } from '../api/stage.ts';
+import { conditionOf, Failure, fingerprint, type StatefulSet } from '@quintet/shared-k8s';
+import { security, type Stage } from '../api/stage.ts';
 import { validate, validateLauncher } from '../api/validation.ts';
 import type { ClusterPass } from '../api/zookeeper-cluster.ts';
 import { readiness } from '../health.ts';
@@ -52,7 +52,10 @@ function isHandingOver({ resource }: ClusterPass, { statefulSet: live }: Observe
 /** The stage of a new StatefulSet, where the live one has an immutable field that must change now. */
 function successor({ subject, held, settled }: Plan, observed: Observed, scaled: Scaled): Stage | undefined {
   if (held.length > 0 || scaled.changing || scaled.size !== subject.spec.replicas) return undefined;
-  const grows = outgrowsTemplate(subject, observed) && !keepsTemplate(subject);
+  // No pod is seen between two StatefulSets, so the files of an earlier step of TLS would be dropped too soon.
+  const wanted = fingerprint(security.parse(subject.stage));
+  const inStep = observed.ensemble.servers.every((server) => fingerprint(server.security) === wanted);
+  const grows = outgrowsTemplate(subject, observed) && !keepsTemplate(subject) && inStep;
   return migrated(subject, settled) ?? (grows ? subject.stage : undefined);
 }
 
