@@ -107,7 +107,7 @@ export async function nodeRig({ flags = [], images = [], later }: RigOptions = {
     function startWriting() {
       const stop = new AbortController();
       const burst = async (session: Session) => {
-        while (!stop.signal.aborted) await write(session).then(() => sleep(100));
+        while (!stop.signal.aborted) await write(session).then(() => sleep(150));
       };
       const writing = (async () => {
         while (!stop.signal.aborted) await inSession(burst).catch(() => sleep(200));
@@ -137,12 +137,16 @@ export async function nodeRig({ flags = [], images = [], later }: RigOptions = {
 
       await until('a write through the Service', () => inSession(write).then(() => true));
       const expected = [...acknowledged];
-      const readAll = async (session: Session) => {
+      const read = (paths: string[]) => async (session: Session) => {
         await session.sync('/');
         expect(await session.read('/zookeeper-operator/zk')).toBe(`CLUSTER_SIZE=${replicas}`);
-        for (const path of expected) expect(await session.read(path).catch(String)).toBe(path);
+        for (const path of paths) expect(await session.read(path).catch(String)).toBe(path);
       };
-      await Promise.all(running.map(({ status }) => inSession(readAll, status?.podIP)));
+      // In batches, since a session has a deadline.
+      while (expected.length > 0) {
+        const batch = read(expected.splice(0, 500));
+        await Promise.all(running.map(({ status }) => inSession(batch, status?.podIP)));
+      }
     }
 
     /** Makes a change that restarts three pods some times over: one at a time, and the first time the leader last. */
