@@ -1,4 +1,4 @@
-import { duration, runOperator, toggle, type Cache } from '@quintet/shared-k8s';
+import { duration, positiveDuration, runOperator, toggle, type Cache } from '@quintet/shared-k8s';
 import * as z from 'zod';
 import manifest from '../package.json' with { type: 'json' };
 import type { RegisteredCluster } from './api/registered-cluster.ts';
@@ -23,10 +23,7 @@ await runOperator({
     unavailableGrace: duration
       .prefault('5m')
       .describe('how long a deletion waits for a spoke that is unavailable'),
-    hubTimeout: duration
-      .refine((ms) => ms > 0, 'must be more than zero')
-      .prefault('15s')
-      .describe('how long a hub may stay silent during a request'),
+    hubTimeout: positiveDuration.prefault('15s').describe('how long a hub may stay silent during a request'),
     trustHubKubeconfigs: toggle
       .prefault('false')
       .describe("let hubs' kubeconfigs run programs (exec, auth-provider) and read files"),

@@ -1,6 +1,6 @@
 import {
   defineController,
-  duration,
+  positiveDuration,
   runOperator,
   type ControllerDefinition,
   type Declared,
@@ -28,8 +28,7 @@ const flags = {
     'the namespace of sources and manifests that name none; also RUNTIME_NAMESPACE, else POD_NAMESPACE',
   ),
   sourceHost: optional(SC_HOST).describe('replaces the host:port of artifact URLs; also SC_HOST'),
-  sourceTimeout: duration
-    .refine((ms) => ms > 0, 'must be more than zero')
+  sourceTimeout: positiveDuration
     .prefault(SC_TIMEOUT || '15s')
     .describe('how long one download may take; also SC_TIMEOUT'),
   dataPath: optional(DATA_PATH).describe('scratch space for artifacts, one for each process; also DATA_PATH'),

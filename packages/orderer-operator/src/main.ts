@@ -1,8 +1,7 @@
-import { defineController, kinds, runOperator } from '@quintet/shared-k8s';
+import { defineController, isStale, kinds, runOperator } from '@quintet/shared-k8s';
 import manifest from '../package.json' with { type: 'json' };
 import { ibpOrderer, isNode, type OrdererPass } from './api/ibp-orderer.ts';
 import { registerGauges } from './metrics.ts';
-import { isStale } from './reconciler/context.ts';
 import { reconcileNode } from './reconciler/node.ts';
 import { reconcileParent } from './reconciler/parent.ts';
 import { Exposer, PREDECESSORS } from './reconciler/routes.ts';

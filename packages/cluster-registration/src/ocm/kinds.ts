@@ -1,4 +1,4 @@
-import type { Condition, Kind, KubeObject } from '@quintet/shared-k8s';
+import { clusterKind, namespacedKind, type Condition, type Kind, type KubeObject } from '@quintet/shared-k8s';
 import type { Status } from '../api/registered-cluster.ts';
 
 export interface ManagedCluster extends KubeObject {
@@ -28,12 +28,8 @@ export interface Account extends KubeObject {
 }
 
 function kindOf<T extends KubeObject>(group: string, version: string, kind: string): Kind<T> {
-  return {
-    apiVersion: `${group}.open-cluster-management.io/${version}`,
-    kind,
-    plural: `${kind.toLowerCase()}s`,
-    namespaced: group !== 'cluster',
-  };
+  const define = group === 'cluster' ? clusterKind : namespacedKind;
+  return define<T>(`${group}.open-cluster-management.io/${version}`, kind);
 }
 
 export const managedClusters = kindOf<ManagedCluster>('cluster', 'v1', 'ManagedCluster');

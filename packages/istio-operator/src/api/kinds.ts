@@ -1,11 +1,13 @@
-import { kinds as builtIn, type Kind, type KubeObject } from '@quintet/shared-k8s';
+import {
+  clusterKind,
+  kinds as builtIn,
+  namespacedKind,
+  type Kind,
+  type KubeObject,
+} from '@quintet/shared-k8s';
 
 /** Any object that the operator writes. */
 export type Manifest = KubeObject & Record<string, unknown>;
-
-function kindOf(apiVersion: string, kind: string, namespaced = true): Kind<Manifest> {
-  return { apiVersion, kind, plural: `${kind.toLowerCase()}s`, namespaced };
-}
 
 const ADMISSION = 'admissionregistration.k8s.io/v1';
 const NETWORKING = 'networking.istio.io/v1';
@@ -13,19 +15,19 @@ const NETWORKING = 'networking.istio.io/v1';
 /** The runtime's kinds, and the further ones that make up a mesh. */
 export const kinds = {
   ...builtIn,
-  DaemonSet: kindOf('apps/v1', 'DaemonSet'),
-  ReplicaSet: kindOf('apps/v1', 'ReplicaSet'),
-  HorizontalPodAutoscaler: kindOf('autoscaling/v2', 'HorizontalPodAutoscaler'),
-  EndpointSlice: kindOf('discovery.k8s.io/v1', 'EndpointSlice'),
-  Role: kindOf('rbac.authorization.k8s.io/v1', 'Role'),
-  RoleBinding: kindOf('rbac.authorization.k8s.io/v1', 'RoleBinding'),
-  MutatingWebhookConfiguration: kindOf(ADMISSION, 'MutatingWebhookConfiguration', false),
-  ValidatingWebhookConfiguration: kindOf(ADMISSION, 'ValidatingWebhookConfiguration', false),
-  PeerAuthentication: kindOf('security.istio.io/v1', 'PeerAuthentication'),
-  DestinationRule: kindOf(NETWORKING, 'DestinationRule'),
-  Gateway: kindOf(NETWORKING, 'Gateway'),
-  VirtualService: kindOf(NETWORKING, 'VirtualService'),
-  EnvoyFilter: kindOf('networking.istio.io/v1alpha3', 'EnvoyFilter'),
+  DaemonSet: namespacedKind<Manifest>('apps/v1', 'DaemonSet'),
+  ReplicaSet: namespacedKind<Manifest>('apps/v1', 'ReplicaSet'),
+  HorizontalPodAutoscaler: namespacedKind<Manifest>('autoscaling/v2', 'HorizontalPodAutoscaler'),
+  EndpointSlice: namespacedKind<Manifest>('discovery.k8s.io/v1', 'EndpointSlice'),
+  Role: namespacedKind<Manifest>('rbac.authorization.k8s.io/v1', 'Role'),
+  RoleBinding: namespacedKind<Manifest>('rbac.authorization.k8s.io/v1', 'RoleBinding'),
+  MutatingWebhookConfiguration: clusterKind<Manifest>(ADMISSION, 'MutatingWebhookConfiguration'),
+  ValidatingWebhookConfiguration: clusterKind<Manifest>(ADMISSION, 'ValidatingWebhookConfiguration'),
+  PeerAuthentication: namespacedKind<Manifest>('security.istio.io/v1', 'PeerAuthentication'),
+  DestinationRule: namespacedKind<Manifest>(NETWORKING, 'DestinationRule'),
+  Gateway: namespacedKind<Manifest>(NETWORKING, 'Gateway'),
+  VirtualService: namespacedKind<Manifest>(NETWORKING, 'VirtualService'),
+  EnvoyFilter: namespacedKind<Manifest>('networking.istio.io/v1alpha3', 'EnvoyFilter'),
 };
 
 export const WEBHOOK_KINDS: Kind[] = [

@@ -11,7 +11,7 @@ const KUSTOMIZATION = /^kustomization\.ya?ml$/;
 const OPEN_FILES = 8;
 
 /** The directory is absent or holds no document, which `allowEmpty` accepts. */
-export class NothingThere extends Failure {}
+class NothingThere extends Failure {}
 
 async function requireDirectory(folder: string, shown: string): Promise<void> {
   const found = await lstat(folder).catch((error: NodeJS.ErrnoException) => {

@@ -1,7 +1,7 @@
 import { Fault } from './fault.ts';
 
 /** Major, minor and patch. Throws code 25 for anything but a Fabric version. */
-export function parseVersion(version: string): [number, number, number] {
+function parseVersion(version: string): [number, number, number] {
   const [, major, minor, patch = 0] = /^v?(\d+)\.(\d+)(?:\.(\d+))?(?:-[\w.]+)?$/i.exec(version) ?? [];
   if (!major) throw new Fault('InvalidVersion', 'spec.version: expected a Fabric version such as 2.5.8');
   return [Number(major), Number(minor), Number(patch)];

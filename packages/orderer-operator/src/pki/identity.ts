@@ -56,7 +56,7 @@ export const isIssuedBy = (cert: X509Certificate, issuer: X509Certificate): bool
   issuer.ca && cert.checkIssued(issuer) && cert.verify(issuer.publicKey);
 
 /** The intermediates from `cert` up to one of `roots`, issuer first. Undefined if there is no such path. */
-export function pathToRoot(
+function pathToRoot(
   cert: X509Certificate,
   roots: X509Certificate[],
   intermediates: X509Certificate[],

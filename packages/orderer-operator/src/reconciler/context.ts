@@ -1,4 +1,4 @@
-import { hasCode, StaleView, type Deployment } from '@quintet/shared-k8s';
+import { isStale, type Deployment } from '@quintet/shared-k8s';
 import type { Use } from '../api/crypto-spec.ts';
 import type { OrdererPass } from '../api/ibp-orderer.ts';
 import type { Spec } from '../api/spec.ts';
@@ -25,9 +25,6 @@ export interface Context extends Found {
   /** False where the spec is refused, and `node` is built from the last handled one instead. */
   accepted: boolean;
 }
-
-/** Whether an error only shows that the pass must start again. */
-export const isStale = (error: unknown): boolean => error instanceof StaleView || hasCode(error, 409);
 
 /** Runs a task whose failure must not stop the rest of the pass, and adds that failure to `problems`. */
 export async function attempt<T>(problems: unknown[], task: Promise<T>): Promise<T | undefined> {

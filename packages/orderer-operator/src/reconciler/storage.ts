@@ -1,7 +1,7 @@
-import { amountOf, ApiError, kinds, type PersistentVolumeClaim } from '@quintet/shared-k8s';
+import { amountOf, ApiError, isStale, kinds, type PersistentVolumeClaim } from '@quintet/shared-k8s';
 import { Fault } from '../api/fault.ts';
 import { claimOf } from '../resources/claim.ts';
-import { isStale, type Context } from './context.ts';
+import type { Context } from './context.ts';
 import { controlledBy, hold } from './ownership.ts';
 import { claims } from './watches.ts';
 

@@ -29,37 +29,39 @@ export type Service = Model<k8s.V1Service>;
 export type ServiceAccount = Model<k8s.V1ServiceAccount>;
 export type StatefulSet = Model<k8s.V1StatefulSet>;
 
-function namespaced<T extends KubeObject>(apiVersion: string, kind: string): Kind<T> {
+/** A kind whose plural is its name and an s. */
+export function namespacedKind<T extends KubeObject>(apiVersion: string, kind: string): Kind<T> {
   return { apiVersion, kind, plural: `${kind.toLowerCase()}s`, namespaced: true };
 }
 
-function clusterWide<T extends KubeObject>(apiVersion: string, kind: string): Kind<T> {
-  return { ...namespaced<T>(apiVersion, kind), namespaced: false };
+/** The same, at cluster scope. */
+export function clusterKind<T extends KubeObject>(apiVersion: string, kind: string): Kind<T> {
+  return { ...namespacedKind<T>(apiVersion, kind), namespaced: false };
 }
 
 /** Built-in kinds. Any other is a `Kind` literal away. */
 export const kinds = {
-  CertificateSigningRequest: clusterWide<CertificateSigningRequest>(
+  CertificateSigningRequest: clusterKind<CertificateSigningRequest>(
     'certificates.k8s.io/v1',
     'CertificateSigningRequest',
   ),
-  ClusterRole: clusterWide<ClusterRole>('rbac.authorization.k8s.io/v1', 'ClusterRole'),
-  ClusterRoleBinding: clusterWide<ClusterRoleBinding>('rbac.authorization.k8s.io/v1', 'ClusterRoleBinding'),
-  ConfigMap: namespaced<ConfigMap>('v1', 'ConfigMap'),
-  CustomResourceDefinition: clusterWide<CustomResourceDefinition>(
+  ClusterRole: clusterKind<ClusterRole>('rbac.authorization.k8s.io/v1', 'ClusterRole'),
+  ClusterRoleBinding: clusterKind<ClusterRoleBinding>('rbac.authorization.k8s.io/v1', 'ClusterRoleBinding'),
+  ConfigMap: namespacedKind<ConfigMap>('v1', 'ConfigMap'),
+  CustomResourceDefinition: clusterKind<CustomResourceDefinition>(
     'apiextensions.k8s.io/v1',
     'CustomResourceDefinition',
   ),
-  Deployment: namespaced<Deployment>('apps/v1', 'Deployment'),
-  Event: namespaced<Event>('v1', 'Event'),
-  Lease: namespaced<Lease>('coordination.k8s.io/v1', 'Lease'),
-  Namespace: clusterWide('v1', 'Namespace'),
-  PersistentVolume: clusterWide<PersistentVolume>('v1', 'PersistentVolume'),
-  PersistentVolumeClaim: namespaced<PersistentVolumeClaim>('v1', 'PersistentVolumeClaim'),
-  Pod: namespaced<Pod>('v1', 'Pod'),
-  PodDisruptionBudget: namespaced<PodDisruptionBudget>('policy/v1', 'PodDisruptionBudget'),
-  Secret: namespaced<Secret>('v1', 'Secret'),
-  Service: namespaced<Service>('v1', 'Service'),
-  ServiceAccount: namespaced<ServiceAccount>('v1', 'ServiceAccount'),
-  StatefulSet: namespaced<StatefulSet>('apps/v1', 'StatefulSet'),
+  Deployment: namespacedKind<Deployment>('apps/v1', 'Deployment'),
+  Event: namespacedKind<Event>('v1', 'Event'),
+  Lease: namespacedKind<Lease>('coordination.k8s.io/v1', 'Lease'),
+  Namespace: clusterKind('v1', 'Namespace'),
+  PersistentVolume: clusterKind<PersistentVolume>('v1', 'PersistentVolume'),
+  PersistentVolumeClaim: namespacedKind<PersistentVolumeClaim>('v1', 'PersistentVolumeClaim'),
+  Pod: namespacedKind<Pod>('v1', 'Pod'),
+  PodDisruptionBudget: namespacedKind<PodDisruptionBudget>('policy/v1', 'PodDisruptionBudget'),
+  Secret: namespacedKind<Secret>('v1', 'Secret'),
+  Service: namespacedKind<Service>('v1', 'Service'),
+  ServiceAccount: namespacedKind<ServiceAccount>('v1', 'ServiceAccount'),
+  StatefulSet: namespacedKind<StatefulSet>('apps/v1', 'StatefulSet'),
 };

@@ -2,4 +2,4 @@ export { MANAGED_LABEL } from './children.ts';
 export { hasDrifted } from './drift.ts';
 export { isLargeInteger, parseJson } from './integers.ts';
 export { condense, isManagedBy } from './managed-fields.ts';
-export { APPLIED_ANNOTATION, applyOver, isApplied, StaleView, stampApplied } from './write.ts';
+export { APPLIED_ANNOTATION, applyOver, isApplied, isStale, StaleView, stampApplied } from './write.ts';

@@ -1,4 +1,5 @@
 import { fingerprint, type Kind, type KubeObject } from '../api/objects.ts';
+import { hasCode } from '../client/api-error.ts';
 import type { Client } from '../client/client.ts';
 import { hasDrifted } from './drift.ts';
 import { handOver, isManagedBy } from './managed-fields.ts';
@@ -50,3 +51,6 @@ export async function applyOver<T extends KubeObject>(
   const precondition = live ? { uid: live.metadata.uid } : { resourceVersion: CREATE_ONLY };
   return client.apply(kind, { ...wanted, metadata: { ...wanted.metadata, ...precondition } });
 }
+
+/** Whether a pass failed only because what it had read is out of date. */
+export const isStale = (error: unknown): boolean => error instanceof StaleView || hasCode(error, 409);

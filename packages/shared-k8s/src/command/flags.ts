@@ -18,7 +18,8 @@ const address = z
     return { host: text.slice(0, split).replaceAll(/[[\]]/g, ''), port: Number(text.slice(split + 1)) };
   });
 
-const positive = duration.refine((ms) => ms > 0, 'must be more than zero');
+/** A flag that takes a duration above zero, and gives milliseconds. */
+export const positiveDuration = duration.refine((ms) => ms > 0, 'must be more than zero');
 
 export const runtimeFlags = {
   metricsBindAddress: address.prefault(':8080').describe('where /metrics is served; 0 for nowhere'),
@@ -29,21 +30,23 @@ export const runtimeFlags = {
     .prefault('0')
     .describe('where /debug/profile serves CPU profiles; 0 for nowhere'),
   leaderElect: toggle.prefault('false').describe('act only while holding a Lease in POD_NAMESPACE'),
-  leaderElectionLeaseDuration: positive
+  leaderElectionLeaseDuration: positiveDuration
     .prefault('15s')
     .describe('how long a standby waits for a silent leader'),
-  leaderElectionRenewDeadline: positive
+  leaderElectionRenewDeadline: positiveDuration
     .prefault('10s')
     .describe('how long a leader writes without a renewal'),
-  leaderElectionRetryPeriod: positive.prefault('2s').describe('how often the Lease is renewed'),
+  leaderElectionRetryPeriod: positiveDuration.prefault('2s').describe('how often the Lease is renewed'),
   maxConcurrentReconciles: z.coerce
     .number<string>()
     .int()
     .min(1)
     .prefault('10')
     .describe('workers for each kind'),
-  minRetryDelay: positive.prefault('50ms').describe('the wait after a first failure; it doubles with each'),
-  maxRetryDelay: positive.prefault('5m').describe('the longest wait after a failure'),
+  minRetryDelay: positiveDuration
+    .prefault('50ms')
+    .describe('the wait after a first failure; it doubles with each'),
+  maxRetryDelay: positiveDuration.prefault('5m').describe('the longest wait after a failure'),
   watchLabelSelector: z.string().optional().describe('handle only the resources that match, as one shard'),
   watchAllNamespaces: toggle.prefault('true').describe('false watches POD_NAMESPACE alone'),
   gracefulShutdownTimeout: duration

@@ -3,8 +3,9 @@ import type { Logger } from 'pino';
 import { Failure, messageOf } from '../api/failure.ts';
 import type { Resource } from '../api/resource.ts';
 import { Children, StaleView } from '../apply/children.ts';
+import { isStale } from '../apply/write.ts';
 import type { Cluster } from '../cache/cluster.ts';
-import { hasCode, unless } from '../client/api-error.ts';
+import { unless } from '../client/api-error.ts';
 import type { RuntimeFlags } from '../command/flags.ts';
 import { controllerMetrics as metrics } from '../process/metrics.ts';
 import { WorkQueue, type Aside } from '../queue/work-queue.ts';
@@ -37,7 +38,6 @@ interface Outcome {
 
 const RESULTS = ['success', 'error', 'requeue', 'requeue_after'] as const;
 
-const isStale = (error: unknown): boolean => error instanceof StaleView || hasCode(error, 409);
 const isBug = (error: unknown): boolean =>
   [TypeError, RangeError, ReferenceError].some((type) => error instanceof type);
 
