@@ -1,12 +1,5 @@
 import { Failure } from '@quintet/shared-k8s';
-
-/** All that differs between the supported minors, oldest first, apart from the fields of their CRDs. */
-export const MINORS = {
-  '1.30': { newest: '1.30.3', ztunnelReadsCpuRequest: false },
-  '1.31': { newest: '1.31.0', ztunnelReadsCpuRequest: true },
-};
-
-export type Minor = keyof typeof MINORS;
+import { MINORS, type Minor } from './minors.ts';
 
 export interface Version {
   /** major.minor.patch: the tag of the images. */

@@ -1,7 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { brotliDecompressSync } from 'node:zlib';
 import { kinds, parseManifests, type CustomResourceDefinition as Crd } from '@quintet/shared-k8s';
-import { compareReleases, type Minor } from '../versions.ts';
+import type { Minor } from '../minors.ts';
+import { compareReleases } from '../versions.ts';
 import { CATALOG, crdName, type Entry } from './catalog.ts';
 import type { Schemas } from './schemas.ts';
 

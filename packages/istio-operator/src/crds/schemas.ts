@@ -1,5 +1,5 @@
 import { brotliCompressSync } from 'node:zlib';
-import { MINORS, type Minor } from '../versions.ts';
+import { MINORS, type Minor } from '../minors.ts';
 import { CATALOG, type Entry } from './catalog.ts';
 import { declaredFields, type Schema } from './declarations.ts';
 

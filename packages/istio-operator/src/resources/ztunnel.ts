@@ -1,6 +1,6 @@
 import { kinds, type Manifest } from '../api/kinds.ts';
 import type { Plane } from '../plane.ts';
-import { MINORS } from '../versions.ts';
+import { MINORS } from '../minors.ts';
 import { ZTUNNEL_SOCKETS } from './cni.ts';
 import { environment, field, maker, mountsOf, share, volumesOf } from './manifest.ts';
 import { discoveryAddress } from './mesh-config.ts';
