@@ -6,6 +6,7 @@ import pRetry from 'p-retry';
 
 /** A background program that dies with this process, even when this process is killed outright. */
 export interface Daemon {
+  pid: number;
   /** Aborts when the program has ended; the reason quotes the end of its log. */
   ended: AbortSignal;
   /** Kills the program and waits for it. */
@@ -31,6 +32,7 @@ export function startDaemon(program: string, args: string[], folders: { cwd: str
     .catch((error: unknown) => ended.abort(error));
 
   return {
+    pid: child.pid ?? 0,
     ended: ended.signal,
     async stop() {
       // The API server takes over five seconds to honour SIGTERM, and no state here is worth keeping.

@@ -1,6 +1,7 @@
 export { Admin } from './admin.ts';
 export { bundleOf, chartOf, neighbourBin, OPERATOR_NAMESPACE, referenceData, ROOT } from './paths.ts';
-export { OperatorProcess, type ProcessOptions } from './operator-process.ts';
+export { PRIVATE_NETWORK } from './private-network.ts';
+export { memoryOf, OperatorProcess, type ProcessOptions } from './operator-process.ts';
 export { isWrite, startRig, type Rig } from './rig.ts';
 export { until } from './until.ts';
 export { installChart, userOf } from './install.ts';

@@ -87,12 +87,8 @@ export class OperatorProcess {
     });
   }
 
-  /** Resident memory now, and the most so far. */
-  async memory(): Promise<{ rssMiB: number; peakMiB: number }> {
-    const status = await readFile(`/proc/${this.pid}/status`, 'utf8');
-    const read = (field: string): number =>
-      Number(new RegExp(`^${field}:\\s+(\\d+)`, 'm').exec(status)?.[1]) / 1024;
-    return { rssMiB: read('VmRSS'), peakMiB: read('VmHWM') };
+  memory(): ReturnType<typeof memoryOf> {
+    return memoryOf(this.pid);
   }
 
   signal(signal: NodeJS.Signals): void {
@@ -108,4 +104,12 @@ export class OperatorProcess {
 function sum(metrics: string, prefix: string): number {
   const series = metrics.split('\n').filter((line) => line.startsWith(prefix));
   return series.reduce((total, line) => total + Number(line.slice(line.lastIndexOf(' '))), 0);
+}
+
+/** A process's resident memory now, and the most so far. */
+export async function memoryOf(pid: number): Promise<{ rssMiB: number; peakMiB: number }> {
+  const status = await readFile(`/proc/${pid}/status`, 'utf8');
+  const read = (field: string): number =>
+    Number(new RegExp(`^${field}:\\s+(\\d+)`, 'm').exec(status)?.[1]) / 1024;
+  return { rssMiB: read('VmRSS'), peakMiB: read('VmHWM') };
 }

@@ -1,169 +1,129 @@
-import { setTimeout as sleep } from 'node:timers/promises';
-import { conditionOf, kinds, type Cache } from '@quintet/shared-k8s';
-import { isWrite, until, type Admin } from '@quintet/test-kit';
+import { readFile } from 'node:fs/promises';
+import { conditionOf, kinds, type KubeObject, type Resource, type Secret } from '@quintet/shared-k8s';
+import { clusterName } from '../../../../packages/cluster-registration/src/adoption.ts';
+import { LABEL } from '../../../../packages/cluster-registration/src/api/names.ts';
+import { JOINED } from '../../../../packages/cluster-registration/src/api/registered-cluster.ts';
+import { managedClusters } from '../../../../packages/cluster-registration/src/ocm/kinds.ts';
 import * as kit from '../../../../packages/cluster-registration/test/kit.ts';
-import { percentile, timed, type Measurement } from '../measure.ts';
+import type { Bench } from '../bench.ts';
+import { Lookout } from '../lookout.ts';
+import { percentile, timed, type Figure } from '../measure.ts';
+import { manifest, NAMESPACE, type Play, type Scenario, type Stage } from '../scenario.ts';
 
-const CLUSTERS = Number(process.env['CLUSTERS'] ?? 1000);
-const UNRELATED = 1000;
-const SAMPLES = 20;
-const REST_MS = 10_000;
-const ARGS = ['--leader-elect'];
-/** The default of 100 a second would be all that is measured. */
-const UNTHROTTLED = { QPS: '10000' };
-const TIMEOUT_MS = 900_000;
+// One API server is both the operator's cluster and its hub. The stand-in plays multicluster engine and the spokes.
 
-const times = <T>(count: number, make: (index: number) => T): T[] =>
-  Array.from({ length: count }, (_, index) => make(index));
+const ROTATIONS = 20;
+/** The default of 100 requests a second would be all that is measured. */
+const HUB = { QPS: '10000', Burst: 10_000, importMode: 'ImportSecret' };
+const IMPORT = { 'crdsv1.yaml': '# CRDs\n'.repeat(500), 'import.yaml': '# objects\n'.repeat(500) };
 
-/** Resolves at the first change to a cache after which `holds` is true. */
-function when<T>(cache: Cache<T>, holds: (object: T) => unknown): Promise<void> {
-  return new Promise((resolve) => cache.onChange(({ after }) => after && holds(after) && resolve()));
+const kind = kit.registeredCluster;
+const secretOf = (name: string): string => `${name}-cluster-secret`;
+const holds = (secret: Secret, text: string): boolean =>
+  atob(secret.data?.['kubeconfig'] ?? '').includes(text);
+const registrations = async (names: string[]): Promise<Resource[]> =>
+  names.map((name) => manifest(kind, name, { spec: {} }));
+
+const hubs = new WeakMap<Stage, kit.StandInHub>();
+
+async function startHub(stage: Stage): Promise<kit.StandInHub> {
+  const { rig, world, side } = stage;
+  // The original knows only the older version.
+  const accounts = kit.openCRD('authentication.open-cluster-management.io', 'ManagedServiceAccount', {
+    versions: ['v1beta1', 'v1alpha1'],
+    namespaced: true,
+  });
+  const others = kit.ADD_ON_CRDS.filter(({ metadata }) => metadata.name !== accounts.metadata.name);
+  const hub = await kit.makeHub(rig.plane, [...kit.CORE_CRDS, ...others, accounts]);
+  stage.defer(() => hub.close());
+  const kubeconfig = side === 'original' ? await readFile(stage.rivalKubeconfig, 'utf8') : hub.kubeconfig;
+  await kit.configureHub(world, 'hub', kubeconfig, HUB);
+  hubs.set(stage, hub.play);
+  return hub.play;
 }
 
-async function addUnrelated(hub: Admin): Promise<void> {
-  const namespace = await hub.namespace();
-  const data = { value: Buffer.alloc(32 * 1024).toString('base64') };
-  const secret = (index: number): Promise<unknown> =>
-    hub.client.create(kinds.Secret, {
-      apiVersion: 'v1',
-      kind: 'Secret',
-      metadata: { namespace, name: `other-${index}` },
-      data,
+async function prepare(stage: Stage): Promise<Play> {
+  const hub = await startHub(stage);
+  const { cluster } = stage.world;
+  const tenants = new Lookout(cluster, { kind });
+  const namespaces = new Lookout(cluster, { kind: kinds.Namespace });
+  const accounts = new Lookout(cluster, { kind: kit.accounts });
+  const works = new Lookout(cluster, { kind: kit.works });
+  const spokes = new Map<string, { name: string; joined: Promise<void> }>();
+  let stopped = false;
+  stage.defer(() => (stopped = true));
+
+  /** The floor publishes no status on the way, so its spokes do not wait for one. */
+  const told = (
+    tenant: string,
+    check: (resource: kit.RegisteredCluster) => unknown,
+  ): Promise<unknown> | undefined =>
+    stage.side === 'floor' ? undefined : tenants.when({ namespace: NAMESPACE, name: tenant }, check);
+  const join = async (name: string, tenant: string): Promise<void> => {
+    await namespaces.when({ name });
+    await hub.writeImportSecret(name, IMPORT);
+    await told(tenant, ({ status }) => status?.importCommandRef?.name);
+    await accounts.when({ namespace: name, name: kit.ACCOUNT });
+    await hub.join(name);
+    // The original acts on `Joined` only at the next change that the spoke reports.
+    await told(tenant, (resource) => conditionOf(resource, JOINED));
+    await hub.report(name, { version: { kubernetes: 'v1.34.1' } });
+  };
+  cluster.watch({ kind: managedClusters }).onChange(({ before, after }) => {
+    const tenant = after?.metadata.labels?.[LABEL.name];
+    if (before || !after || !tenant) return;
+    const joined = join(after.metadata.name, tenant).catch((error: unknown) => {
+      if (!stopped) throw error;
     });
-  await Promise.all(times(UNRELATED, secret));
+    spokes.set(tenant, { name: after.metadata.name, joined });
+  });
+
+  return {
+    resources: registrations,
+    edit: ({ metadata }, _child, mark) => ({
+      send: () => hub.reportURL(spokes.get(metadata.name)?.name ?? '', `https://${mark}.example.test`),
+      shows: (secret) => holds(secret, mark),
+    }),
+    alias: clusterName,
+    async awaitTurn(resource, { kind: written, metadata }: KubeObject) {
+      const name = clusterName(resource);
+      if (metadata.namespace === name) await namespaces.when({ name });
+      if (written !== kind.kind && metadata.name !== secretOf(resource.metadata.name)) return;
+      await works.when({ namespace: name, name: kit.ACCOUNT }, (work) => conditionOf(work, 'Applied'));
+      await spokes.get(resource.metadata.name)?.joined;
+    },
+  };
 }
 
-export default async function* (): AsyncGenerator<Measurement> {
-  const world = await kit.startWorld();
-  const { rig, hub } = world;
-  const local = rig.admin;
-  const requests = async (): Promise<Awaited<ReturnType<typeof rig.requests>>> =>
-    [...(await rig.requests()), ...(await hub.requests())].filter(
-      ({ verb, resource }) => verb !== 'watch' && resource !== 'leases',
+async function* rotations(bench: Bench): AsyncGenerator<Figure> {
+  const [{ metadata }] = (await bench.converge(await bench.draft(1))).resources as [Resource];
+  const secrets = new Lookout(bench.stage.world.cluster, { kind: kinds.Secret });
+  const name = { namespace: NAMESPACE, name: secretOf(metadata.name) };
+  await secrets.when(name);
+  const samples = [];
+  while (samples.length < ROTATIONS) {
+    const token = kit.madeUpToken();
+    const arrived = secrets.when(name, (secret) => holds(secret, token));
+    samples.push(
+      await timed(() =>
+        Promise.all([
+          hubs.get(bench.stage)?.issueToken(clusterName({ metadata } as Resource), { token }),
+          arrived,
+        ]),
+      ),
     );
-  try {
-    await Promise.all([addUnrelated(hub.admin), kit.configureHub(local, 'hub', hub.kubeconfig, UNTHROTTLED)]);
-    let operator = await rig.start({ args: ARGS });
-    const clusters = local.cluster.watch({ kind: kit.registeredCluster });
-    const secrets = local.cluster.watch({
-      kind: kinds.Secret,
-      fieldSelector: 'metadata.name=first-0-cluster-secret',
-    });
-    const reached = (reason: string): number =>
-      clusters.list().filter((each) => conditionOf(each, 'Ready')?.reason === reason).length;
-    await local.cluster.synced();
-    await local.condition(kit.hubConfig, kit.hubName('hub'), { type: 'Ready', status: 'True' });
-    const namespaces = await Promise.all(times(10, () => local.namespace()));
-    const register = (prefix: string, index: number): Promise<unknown> =>
-      kit.Registration.create(local, {
-        namespace: namespaces[index % namespaces.length],
-        name: `${prefix}-${index}`,
-      });
-
-    const commands = [];
-    for (let index = 0; index < SAMPLES; index++) {
-      const published = when(
-        clusters,
-        ({ metadata, status }) => metadata.name === `first-${index}` && status?.importCommandRef,
-      );
-      commands.push(await timed(() => Promise.all([register('first', index), published])));
-    }
-    yield {
-      what: 'time from one new cluster to its join command, median',
-      value: percentile(commands, 0.5),
-      unit: 'ms',
-    };
-
-    const join = ({ status }: kit.RegisteredCluster): Promise<void> =>
-      hub.play.join(status?.managedClusterName ?? '');
-    const joins = clusters.list().map(join);
-    clusters.onChange(({ before, after }) => {
-      if (after?.status?.importCommandRef && !before?.status?.importCommandRef) joins.push(join(after));
-    });
-    const rest = CLUSTERS - SAMPLES;
-    const registering = await timed(async () => {
-      await Promise.all(times(rest, (index) => register('edge', index)));
-      await until('every kubeconfig', () => reached('Ready') === CLUSTERS, TIMEOUT_MS);
-    });
-    await Promise.all(joins);
-    yield {
-      what: `time for ${rest} new clusters at once to be Ready, with stand-in spokes`,
-      value: registering / 1000,
-      unit: 's',
-    };
-    await operator.idle(1000);
-    const made = (await requests()).length;
-    yield {
-      what: 'requests for a cluster from creation to Ready, Events included, mean',
-      value: made / CLUSTERS,
-      unit: 'requests',
-    };
-
-    await sleep(REST_MS);
-    const atRest = (await requests()).length - made;
-    yield {
-      what: `requests in ${REST_MS / 1000} s at rest, but for watches and the Lease`,
-      value: atRest,
-      unit: 'requests',
-      limit: 0,
-    };
-    const { rssMiB, peakMiB } = await operator.memory();
-    yield {
-      what: `RSS with ${CLUSTERS} clusters, beside ${UNRELATED} other hub Secrets of 32 KiB`,
-      value: rssMiB,
-      unit: 'MiB',
-      limit: 150,
-    };
-    yield { what: 'RSS at its peak', value: peakMiB, unit: 'MiB', limit: 150 };
-
-    const rotated =
-      clusters.list().find(({ metadata }) => metadata.name === 'first-0')?.status?.managedClusterName ?? '';
-    const rotations = [];
-    for (let run = 0; run < SAMPLES; run++) {
-      const token = kit.madeUpToken();
-      const arrived = when(secrets, ({ data }) => atob(data?.['kubeconfig'] ?? '').includes(token));
-      rotations.push(await timed(() => Promise.all([hub.play.issueToken(rotated, { token }), arrived])));
-    }
-    yield {
-      what: 'time from a new token on the hub to the kubeconfig, median',
-      value: percentile(rotations, 0.5),
-      unit: 'ms',
-    };
-    yield {
-      what: `time from a new token on the hub to the kubeconfig, worst of ${SAMPLES}`,
-      value: percentile(rotations, 1),
-      unit: 'ms',
-      limit: 2000,
-    };
-
-    await operator.idle();
-    await operator.stop();
-    const writes = (await requests()).filter(isWrite).length;
-    const restart = await timed(async () => {
-      operator = await rig.start({ args: ARGS });
-      // A whole pass over a Ready cluster asks for another at its token's expiry.
-      const passes = (): Promise<number> =>
-        operator.metric(
-          'controller_runtime_reconcile_total{controller="registeredcluster",result="requeue_after"}',
-        );
-      await until('a pass over each cluster', async () => (await passes()) >= CLUSTERS);
-    });
-    yield { what: 'time to restart and check every cluster', value: restart / 1000, unit: 's' };
-    await operator.idle();
-    yield {
-      what: 'writes on that restart',
-      value: (await requests()).filter(isWrite).length - writes,
-      unit: 'requests',
-      limit: 0,
-    };
-    yield {
-      what: 'RSS at the peak of that restart',
-      value: (await operator.memory()).peakMiB,
-      unit: 'MiB',
-      limit: 150,
-    };
-  } finally {
-    await world.stop();
   }
+  const what = 'time from a new token on the hub to the kubeconfig';
+  yield { what: `${what}, median`, value: percentile(samples, 0.5), unit: 'ms' };
+  yield { what: `${what}, worst of ${ROTATIONS}`, value: percentile(samples, 1), unit: 'ms', limit: 2000 };
 }
+
+export default {
+  kind,
+  isConverged: ({ status }: kit.RegisteredCluster) => status?.clusterSecretRef?.name,
+  child: { kind: kinds.Secret, nameOf: secretOf },
+  prepare,
+  renderInput: registrations,
+  original: { command: async (program) => [program, 'manager'] },
+  budget: { size: 1000, extras: rotations },
+} satisfies Scenario;

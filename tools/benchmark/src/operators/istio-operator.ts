@@ -1,139 +1,90 @@
-import { setTimeout as sleep } from 'node:timers/promises';
-import { kinds, type Kind, type KubeObject, type Resource } from '@quintet/shared-k8s';
-import { isWrite, startRig, type Admin } from '@quintet/test-kit';
-import { percentile, timed, type Measurement } from '../measure.ts';
+import { conditionOf, kinds, type Kind, type Resource } from '@quintet/shared-k8s';
+import type { Bench } from '../bench.ts';
+import { Lookout } from '../lookout.ts';
+import { namesOf, percentile, timed, type Figure } from '../measure.ts';
+import { Probes } from '../probes.ts';
+import { manifest, patchEdit, type Original, type Scenario } from '../scenario.ts';
 
-const GATEWAYS = Number(process.env['GATEWAYS'] ?? 200);
 const PLANES = 5;
-const REPAIRS = 50;
-const REST_MS = 35_000;
-const ARGS = ['--leader-elect'];
 
-type Meshed = Resource<{ Status: string }>;
-
-const kindOf = (kind: string): Kind<Meshed> => ({
-  apiVersion: 'istio.banzaicloud.io/v1beta1',
+const kindOf = (apiVersion: string, kind: string, namespaced = true): Kind<Resource> => ({
+  apiVersion,
   kind,
   plural: `${kind.toLowerCase()}s`,
-  namespaced: true,
+  namespaced,
 });
-const [planes, gateways] = [kindOf('Istio'), kindOf('MeshGateway')];
+const planes = kindOf('istio.banzaicloud.io/v1beta1', 'Istio');
+const gateways = kindOf(planes.apiVersion, 'MeshGateway');
+const validators = kindOf('admissionregistration.k8s.io/v1', 'ValidatingWebhookConfiguration', false);
 
-/** A function that runs a task, and gives the time until `count` changes of this kind have passed `check`. */
-async function stopwatch<T extends KubeObject>(
-  { cluster }: Admin,
-  kind: Kind<T>,
-  check: (object: T) => boolean,
-): Promise<(count: number, task: () => Promise<unknown>) => Promise<number>> {
-  const cache = cluster.watch({ kind });
-  await cluster.synced();
-  const seen = new Set(cache.list().map(({ metadata }) => metadata.uid));
-  let [wanted, reached] = [0, Promise.withResolvers<void>()];
-  cache.onChange(
-    ({ after }) => after && check(after) && seen.add(after.metadata.uid).size === wanted && reached.resolve(),
+const planeOf = (name: string, version = '1.30'): Resource => manifest(planes, name, { spec: { version } });
+const egresses = async (names: string[]): Promise<Resource[]> =>
+  names.map((name) =>
+    manifest(gateways, name, {
+      spec: { type: 'egress', ports: [{ name: 'http', port: 80, targetPort: 8080 }] },
+    }),
   );
-  return (count, task) => {
-    [wanted, reached] = [seen.size + count, Promise.withResolvers()];
-    return timed(() => Promise.all([task(), reached.promise]));
-  };
-}
 
-/** All is written once only the pods are awaited, which nothing here runs. */
-const isWritten = ({ status }: Meshed): boolean =>
-  status?.Status === 'Reconciling' && !JSON.stringify(status).includes('CRDs');
+/** The original says `Available` once all is written. Ours keeps that for running pods. */
+const isWritten: Scenario['isConverged'] = (resource) =>
+  resource.status?.['Status'] === 'Available' || conditionOf(resource, 'Reconciled')?.status === 'True';
 
-export default async function* (): AsyncGenerator<Measurement> {
-  const rig = await startRig('istio-operator');
-  const { admin } = rig;
-  const create = (kind: Kind<Meshed>, name: string, spec: object): Promise<unknown> =>
-    admin.client.create(kind, {
-      apiVersion: kind.apiVersion,
-      kind: kind.kind,
-      metadata: { namespace: 'default', name },
-      spec,
-    });
-  const requests = async (): Promise<Awaited<ReturnType<typeof rig.requests>>> =>
-    (await rig.requests()).filter(({ verb, resource }) => verb !== 'watch' && resource !== 'leases');
-  try {
-    let operator = await rig.start({ args: ARGS });
-    const install = await stopwatch(admin, planes, isWritten);
-    const installs = [];
-    for (let index = 0; index <= PLANES; index++) {
-      installs.push(await install(1, () => create(planes, `plane-${index}`, { version: '1.30' })));
-      await operator.idle(index === 0 ? 3000 : 300);
-    }
-    yield {
-      what: "time to write the first control plane, Istio's CRDs included",
-      value: installs[0] ?? Number.NaN,
-      unit: 'ms',
-    };
-    yield {
-      what: `time to write a control plane once the CRDs exist, median of ${PLANES}`,
-      value: percentile(installs.slice(1), 0.5),
-      unit: 'ms',
-      limit: 1000,
-    };
+const isInstalled = (plane: Resource): unknown =>
+  isWritten(plane) && !JSON.stringify(plane.status).includes('CRDs');
 
-    const repair = await stopwatch(admin, kinds.ServiceAccount, () => true);
-    const repairs = [];
-    for (let count = 0; count < REPAIRS; count++) {
-      const account = await admin.waitFor(kinds.ServiceAccount, {
-        namespace: 'default',
-        name: 'istiod-service-account',
-      });
-      await operator.idle(0);
-      repairs.push(await repair(1, () => admin.client.delete(kinds.ServiceAccount, account)));
-    }
-    yield {
-      what: 'time from deleting a child to its return, median',
-      value: percentile(repairs, 0.5),
-      unit: 'ms',
-      limit: 100,
-    };
-    yield {
-      what: `time from deleting a child to its return, worst of ${REPAIRS}`,
-      value: percentile(repairs, 1),
-      unit: 'ms',
-    };
-
-    const before = (await requests()).length;
-    const converge = await stopwatch(admin, gateways, isWritten);
-    const spec = { type: 'egress', ports: [{ port: 80, targetPort: 8080 }] };
-    const elapsed = await converge(GATEWAYS, () =>
-      Promise.all(Array.from({ length: GATEWAYS }, (_, index) => create(gateways, `gateway-${index}`, spec))),
+async function* controlPlanes(bench: Bench): AsyncGenerator<Figure> {
+  const { world } = bench.stage;
+  const lookout = new Lookout(world.cluster, { kind: planes });
+  const installs = [];
+  for (const plane of namesOf('plane', PLANES).map((name) => planeOf(name))) {
+    await bench.settle(1000);
+    installs.push(
+      await timed(() =>
+        Promise.all([world.client.create(planes, plane), lookout.when(plane.metadata, isInstalled)]),
+      ),
     );
-    await operator.idle(1000);
-    const settled = (await requests()).length;
-    yield { what: `time to write ${GATEWAYS} gateways`, value: elapsed / 1000, unit: 's' };
-    yield {
-      what: 'requests for each gateway, which has 5 children',
-      value: (settled - before) / GATEWAYS,
-      unit: 'requests',
-    };
-    await sleep(REST_MS);
-    yield {
-      what: `requests in ${REST_MS / 1000} s at rest, but for watches and the Lease`,
-      value: (await requests()).length - settled,
-      unit: 'requests',
-      limit: 0,
-    };
-    yield {
-      what: `RSS at its peak, with ${GATEWAYS} gateways`,
-      value: (await operator.memory()).peakMiB,
-      unit: 'MiB',
-      limit: 150,
-    };
-
-    await operator.stop();
-    operator = await rig.start({ args: ARGS });
-    await operator.idle(1000);
-    yield {
-      what: 'writes on a restart',
-      value: (await requests()).slice(settled).filter(isWrite).length,
-      unit: 'requests',
-      limit: 0,
-    };
-  } finally {
-    await rig.stop();
   }
+  const what = `time to write a control plane once the CRDs exist, median of ${PLANES}`;
+  yield { what, value: percentile(installs, 0.5), unit: 'ms', limit: 1000 };
 }
+
+async function* extras(bench: Bench): AsyncGenerator<Figure> {
+  yield* new Probes(bench, (await bench.converge(await bench.draft(20))).resources).repairs(100);
+  yield* controlPlanes(bench);
+}
+
+/** Banzai Cloud's operator wants its webhook's object, and writes no gateway before a pod of istiod runs. */
+const original: Original = {
+  // It writes PodDisruptionBudgets as policy/v1beta1.
+  newestMinor: 24,
+  async command(program, { world: { client }, rig }) {
+    await client.create(validators, manifest(validators, 'istio-operator-webhook'));
+    const pod = manifest(kinds.Pod, 'istiod', {
+      spec: { containers: [{ name: 'discovery', image: 'never-run' }] },
+    });
+    await client.create(kinds.Pod, { ...pod, metadata: { ...pod.metadata, labels: { app: 'istiod' } } });
+    await client.patch(kinds.Pod, pod.metadata, { status: { phase: 'Running' } }, { subresource: 'status' });
+    return [program, '--leader-election-enabled=false', `--webhook-cert-dir=${rig.plane.dir}/certs`];
+  },
+};
+
+export default {
+  kind: gateways,
+  isConverged: isWritten,
+  child: { kind: kinds.Service, nameOf: (name) => name },
+  async prepare(stage) {
+    const isOriginal = stage.side === 'original';
+    // No version of Istio suits both.
+    const mesh = await stage.world.client.create(planes, planeOf('mesh', isOriginal ? '1.10.4' : undefined));
+    const lookout = new Lookout(stage.world.cluster, { kind: planes });
+    return {
+      awaitSetUp: () => lookout.when(mesh.metadata, isInstalled),
+      resources: egresses,
+      edit: (resource, _child, mark) =>
+        patchEdit(stage, gateways, resource, { spec: { serviceAnnotations: { mark } }, mark }),
+    };
+  },
+  renderInput: async (names) => [planeOf('mesh'), ...(await egresses(names))],
+  original,
+  budget: { size: 200, extras },
+} satisfies Scenario;

@@ -1,0 +1,50 @@
+import { startDaemon } from '@quintet/control-plane';
+import { kinds } from '@quintet/shared-k8s';
+import { OPERATOR_NAMESPACE, type Rig } from '@quintet/test-kit';
+import { manifest, NAMESPACE, type Original, type Stage } from './scenario.ts';
+
+/** A running operator. */
+export interface Program {
+  pid: number;
+  /** Aborts if it ends, with the end of its log. */
+  ended?: AbortSignal;
+  stop(): Promise<unknown>;
+}
+
+/** As its chart runs it. */
+export const OUR_ARGS = ['--leader-elect'];
+
+/** A ServiceAccount like ours, so that the API server's priority and fairness treats all sides alike. */
+export async function admitRival({ admin, plane }: Rig): Promise<string> {
+  await admin.client.create(kinds.ServiceAccount, manifest(kinds.ServiceAccount, 'rival'));
+  const binding = {
+    roleRef: { apiGroup: 'rbac.authorization.k8s.io', kind: 'ClusterRole', name: 'cluster-admin' },
+    subjects: [{ kind: 'ServiceAccount', name: 'rival', namespace: NAMESPACE }],
+  };
+  await admin.client.create(kinds.ClusterRoleBinding, manifest(kinds.ClusterRoleBinding, 'rival', binding));
+  return plane.kubeconfigFor(await admin.kubectl(['create', 'token', 'rival', '--duration=12h']));
+}
+
+/** Returns a function that starts an original, in an environment with none of this machine's proxies or credentials. */
+export async function prepareOriginal(
+  original: Original,
+  program: string,
+  stage: Stage,
+): Promise<() => Program> {
+  const { minor } = await stage.world.client.request<{ minor: string }>({ method: 'GET', path: '/version' });
+  const { newestMinor = Infinity } = original;
+  if (Number.parseInt(minor) > newestMinor)
+    throw new Error(
+      `${program} needs Kubernetes 1.${newestMinor} or older: put such a kube-apiserver first on PATH`,
+    );
+  const { dir } = stage.rig.plane;
+  const words = [
+    `PATH=${process.env['PATH']}`,
+    `HOME=${dir}`,
+    `TMPDIR=${dir}`,
+    `KUBECONFIG=${stage.rivalKubeconfig}`,
+    `POD_NAMESPACE=${OPERATOR_NAMESPACE}`,
+    ...(await original.command(program, stage)),
+  ];
+  return () => startDaemon('env', ['-i', ...words], { cwd: dir, logs: dir });
+}
