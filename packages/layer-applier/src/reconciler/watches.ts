@@ -75,7 +75,9 @@ export class Watches {
   readonly #sources: Map<Kind, Cache<FluxSource>>;
   /** The two above, and the labelled objects of each kind that `manage: All` has brought in. */
   readonly #children = new Map<string, Cache<Manifest>>();
+  /** The topics of each layer, and the layers of each topic. */
   readonly #interests = new Map<string, Set<string>>();
+  readonly #followers = new Map<string, Set<string>>();
   readonly #cluster: Cluster;
   readonly #wake: (layer: string) => void;
 
@@ -101,9 +103,15 @@ export class Watches {
   /** Asks to wake a layer when the topic changes. Call it before reading, so that no change slips between. */
   follow(layer: string, topic: string): void {
     this.#interests.set(layer, (this.#interests.get(layer) ?? new Set<string>()).add(topic));
+    this.#followers.set(topic, (this.#followers.get(topic) ?? new Set<string>()).add(layer));
   }
 
   unfollowAll(layer: string): void {
+    for (const topic of this.#interests.get(layer) ?? []) {
+      const followers = this.#followers.get(topic);
+      followers?.delete(layer);
+      if (followers?.size === 0) this.#followers.delete(topic);
+    }
     this.#interests.delete(layer);
   }
 
@@ -134,7 +142,6 @@ export class Watches {
   }
 
   #announce(changed: string[]): void {
-    for (const [layer, followed] of this.#interests)
-      if (changed.some((topic) => followed.has(topic))) this.#wake(layer);
+    for (const topic of changed) for (const layer of this.#followers.get(topic) ?? []) this.#wake(layer);
   }
 }
