@@ -29,7 +29,7 @@ export interface Batch {
 }
 
 const DEFAULT_CAP_MS = 900_000;
-const WARM_UP_MS = 120_000;
+const WARM_UP_MS = 60_000;
 
 /** One side on a control plane of its own. It knows the operator only by what the API server shows. */
 export class Bench {

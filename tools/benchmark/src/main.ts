@@ -18,7 +18,7 @@ interface Options {
   sizes?: number[];
   rounds: number;
   cap: number;
-  probes?: boolean;
+  probes?: number[];
 }
 
 const SIDES: Side[] = ['quintet', 'original', 'floor'];
@@ -28,14 +28,20 @@ function count(text: string): number {
   return Number(text);
 }
 
+const counts = (text: string): number[] => text.split(',').map(count);
+
 const program = new Command('benchmark')
   .option('--results <file>', 'append each figure to this file as it is measured')
   .option('--originals <folder>', 'the Go operators, each under the name of the operator that replaces it')
   .addOption(new Option('--sides <side...>', 'whom to measure').choices(SIDES).default(SIDES))
-  .option('--sizes <counts>', 'numbers of resources, such as 1,100', (text) => text.split(',').map(count))
+  .option('--sizes <counts>', 'numbers of resources, such as 1,100', counts)
   .option('--rounds <count>', 'how often to repeat it all', count, 1)
-  .option('--cap <seconds>', 'how long compare waits for a batch', count, 900)
-  .option('--probes', 'compare also times a change, a restart and a repair')
+  .option('--cap <seconds>', "how long compare waits for an original's batch", count, 900)
+  .option(
+    '--probes <counts>',
+    'the sizes at which compare also times an edit, a restart and a repair',
+    counts,
+  )
   .configureHelp({ showGlobalOptions: true })
   .hook('preAction', () => {
     if (program.opts<Options>().originals && Object.keys(networkInterfaces()).some((name) => name !== 'lo'))
@@ -141,10 +147,15 @@ command(
   'compare',
   'time, requests and CPU time to converge',
   SIDES,
-  (entrant, { sizes = [1, 100], cap, probes = false }) =>
+  (entrant, { sizes = [1, 100], cap, probes = [] }) =>
     Bench.run(entrant, async (bench) => {
+      const capMs = entrant.side === 'original' ? cap * 1000 : undefined;
       for (const size of sizes) {
-        const figures = await record(entrant, size, race(bench, { size, capMs: cap * 1000, probes }));
+        const figures = await record(
+          entrant,
+          size,
+          race(bench, { size, capMs, probes: probes.includes(size) }),
+        );
         // A batch that is still under way would slow the next.
         if (figures.some(({ what, cut }) => cut && what === FIGURES.converge.what)) break;
       }

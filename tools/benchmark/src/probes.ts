@@ -7,7 +7,7 @@ import { NAMESPACE } from './scenario.ts';
 
 const SAMPLES = 100;
 /** A series of samples ends after this long, however few it has. */
-const SERIES_MS = 5000;
+const SERIES_MS = 4000;
 const RESTART_CAP_MS = 20_000;
 
 interface Sample {

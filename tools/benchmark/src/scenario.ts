@@ -49,7 +49,7 @@ export interface Original {
 /** One operator's part in the benchmark. The same one drives ours, the original and the floor. */
 export interface Scenario {
   kind: Kind<Resource>;
-  /** Whether the status says that all there is to write has been written. Nothing here runs pods. */
+  /** Whether the status says that all there is to write has been written. No pod ever runs. */
   isConverged(this: void, resource: Resource<Record<string, unknown>>): unknown;
   /** The child that is edited through its resource, and deleted. */
   child: { kind: Kind; nameOf(resource: string): string };

@@ -1,11 +1,14 @@
 import { conditionOf, kinds, type Kind, type Resource } from '@quintet/shared-k8s';
+import type { Admin } from '@quintet/test-kit';
 import type { Bench } from '../bench.ts';
 import { Lookout } from '../lookout.ts';
 import { namesOf, percentile, timed, type Figure } from '../measure.ts';
 import { Probes } from '../probes.ts';
-import { manifest, patchEdit, type Original, type Scenario } from '../scenario.ts';
+import { manifest, NAMESPACE, patchEdit, type Original, type Scenario } from '../scenario.ts';
 
 const PLANES = 5;
+/** No version of Istio suits both sides, and the original's telemetry filters need a real istiod to admit them. */
+const ORIGINAL_MESH = { version: '1.10.4', mixerlessTelemetry: { enabled: false } };
 
 const kindOf = (apiVersion: string, kind: string, namespaced = true): Kind<Resource> => ({
   apiVersion,
@@ -17,7 +20,8 @@ const planes = kindOf('istio.banzaicloud.io/v1beta1', 'Istio');
 const gateways = kindOf(planes.apiVersion, 'MeshGateway');
 const validators = kindOf('admissionregistration.k8s.io/v1', 'ValidatingWebhookConfiguration', false);
 
-const planeOf = (name: string, version = '1.30'): Resource => manifest(planes, name, { spec: { version } });
+const planeOf = (name: string, spec: object = {}): Resource =>
+  manifest(planes, name, { spec: { version: '1.30', ...spec } });
 const egresses = async (names: string[]): Promise<Resource[]> =>
   names.map((name) =>
     manifest(gateways, name, {
@@ -53,12 +57,36 @@ async function* extras(bench: Bench): AsyncGenerator<Figure> {
   yield* controlPlanes(bench);
 }
 
+/** A stand-in for the Deployment controller, whose pods are ready at once. The original waits for that. */
+function playDeployments({ cluster, client }: Admin): void {
+  cluster.watch({ kind: kinds.Deployment }).onChange(({ before, after }) => {
+    if (!after || before?.metadata.generation === after.metadata.generation) return;
+    const replicas = after.spec?.replicas;
+    const counts = {
+      replicas,
+      updatedReplicas: replicas,
+      readyReplicas: replicas,
+      availableReplicas: replicas,
+    };
+    const status = { ...counts, observedGeneration: after.metadata.generation };
+    // The cluster may be closed by now.
+    client.patch(kinds.Deployment, after.metadata, { status }, { subresource: 'status' }).catch(() => {});
+  });
+}
+
 /** Banzai Cloud's operator wants its webhook's object, and writes no gateway before a pod of istiod runs. */
 const original: Original = {
   // It writes PodDisruptionBudgets as policy/v1beta1.
   newestMinor: 24,
   async command(program, { world: { client }, rig }) {
-    await client.create(validators, manifest(validators, 'istio-operator-webhook'));
+    // With no rules, it is never called.
+    const webhook = {
+      name: 'unused.example.test',
+      clientConfig: { service: { namespace: NAMESPACE, name: 'unused' } },
+      sideEffects: 'None',
+      admissionReviewVersions: ['v1'],
+    };
+    await client.create(validators, manifest(validators, 'istio-operator-webhook', { webhooks: [webhook] }));
     const pod = manifest(kinds.Pod, 'istiod', {
       spec: { containers: [{ name: 'discovery', image: 'never-run' }] },
     });
@@ -73,9 +101,10 @@ export default {
   isConverged: isWritten,
   child: { kind: kinds.Service, nameOf: (name) => name },
   async prepare(stage) {
-    const isOriginal = stage.side === 'original';
-    // No version of Istio suits both.
-    const mesh = await stage.world.client.create(planes, planeOf('mesh', isOriginal ? '1.10.4' : undefined));
+    playDeployments(stage.world);
+    // No load balancer would give a default gateway its address.
+    const spec = { gateways: { enabled: false }, ...(stage.side === 'original' && ORIGINAL_MESH) };
+    const mesh = await stage.world.client.create(planes, planeOf('mesh', spec));
     const lookout = new Lookout(stage.world.cluster, { kind: planes });
     return {
       awaitSetUp: () => lookout.when(mesh.metadata, isInstalled),

@@ -8,11 +8,11 @@ import { Probes } from '../probes.ts';
 /** Requests that come this soon after the last resource has converged still count, such as its Events. */
 const TRAILING_MS = 1000;
 /** One resource alone is timed this often. */
-const SINGLES = 5;
+const SINGLES = 3;
 
 export interface Race {
   size: number;
-  capMs: number;
+  capMs: number | undefined;
   probes: boolean;
 }
 
@@ -40,7 +40,7 @@ export async function* race(bench: Bench, { size, capMs, probes }: Race): AsyncG
     for (const [key, value] of Object.entries(cpu)) yield { ...FIGURES[key as keyof typeof cpu], value, cut };
     if (cut) return yield { ...FIGURES.converged, value: converged };
     resources = batch.resources;
-    if (probes || size === 1) await bench.settle(300);
+    await bench.settle(300);
   }
   if (probes && bench.program && resources) yield* new Probes(bench, resources).all();
 }
