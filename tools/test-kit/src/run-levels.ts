@@ -4,24 +4,13 @@ import { readFile, rm } from 'node:fs/promises';
 import path from 'node:path';
 import { execa } from 'execa';
 import { ROOT } from './paths.ts';
+import { PRIVATE_NETWORK } from './private-network.ts';
 
 interface Totals {
   numPassedTests: number;
   numFailedTests: number;
   numPendingTests: number;
 }
-
-// Other projects' programs may look up cloud metadata or cluster DNS, so they get a network of their own.
-const PRIVATE_NETWORK = [
-  'unshare',
-  '--net',
-  '--map-current-user',
-  '--keep-caps',
-  'sh',
-  '-c',
-  'ip link set lo up && exec "$@"',
-  'sh',
-];
 
 const LEVELS: Record<string, { needs?: string; wrapper?: string[] }> = {
   unit: {},

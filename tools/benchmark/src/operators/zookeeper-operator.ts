@@ -1,7 +1,7 @@
 import { kinds, type Kind, type Resource } from '@quintet/shared-k8s';
 import { manifest, NAMESPACE, patchEdit, type Original, type Scenario } from '../scenario.ts';
 
-const CHILDREN = 7;
+const CHILDREN = 8;
 
 const kind: Kind<Resource> = {
   apiVersion: 'zookeeper.pravega.io/v1beta1',
@@ -27,7 +27,7 @@ const original: Original = {
 
 export default {
   kind,
-  isConverged: ({ status }) => status?.conditions?.some(({ type }) => type === 'PodsReady'),
+  isConverged: ({ status }) => status?.['internalClientEndpoint'],
   child: { kind: kinds.Service, nameOf: (name) => `${name}-client` },
   prepare: async (stage) => ({
     resources: ensembles,

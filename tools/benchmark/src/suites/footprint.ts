@@ -39,7 +39,8 @@ export async function* footprint(bench: Bench, size: number): AsyncGenerator<Fig
   byResource.delete(undefined);
   const { requestsEach } = bench.scenario.budget;
   const most = Math.max(...byResource.values().map(({ length }) => length));
-  if (requestsEach) yield { ...FIGURES.mostRequests, value: most, limit: requestsEach };
+  if (requestsEach && bench.stage.side === 'quintet')
+    yield { ...FIGURES.mostRequests, value: most, limit: requestsEach };
 
   await sleep(REST_MS);
   const atRest = (await bench.requests()).slice(settled.length);
