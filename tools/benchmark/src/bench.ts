@@ -6,7 +6,7 @@ import { meterCpu, type Cpu } from './cpu.ts';
 import { learnFloor, type Floor } from './floor.ts';
 import { Lookout } from './lookout.ts';
 import { namesOf, within, type Side } from './measure.ts';
-import { admitRival, OUR_ARGS, prepareOriginal, type Program } from './program.ts';
+import { admitRival, prepareOriginal, startOurs, type Program } from './program.ts';
 import type { Play, Scenario, Stage } from './scenario.ts';
 
 export interface Entrant {
@@ -29,7 +29,7 @@ export interface Batch {
 }
 
 const DEFAULT_CAP_MS = 900_000;
-const WARM_UP_MS = 60_000;
+const WARM_UP_MS = 180_000;
 
 /** One side on a control plane of its own. It knows the operator only by what the API server shows. */
 export class Bench {
@@ -48,7 +48,7 @@ export class Bench {
     this.stage = stage;
     this.play = play;
     this.resources = new Lookout(stage.world.cluster, { kind: scenario.kind });
-    this.#launch = () => stage.rig.start({ args: OUR_ARGS });
+    this.#launch = () => startOurs(stage.rig);
   }
 
   /** Runs `use` on a bench whose side has converged one resource already, so that no figure pays for a first use. */
@@ -115,9 +115,9 @@ export class Bench {
       converged++;
     };
     const [cpuSince, started] = [meterCpu(this.program?.pid), performance.now()];
-    await within(capMs, Promise.all(wanted.map(follow)));
+    await within(capMs, Promise.all(wanted.map(follow)), this.program?.ended);
     const ms = performance.now() - started;
-    this.program?.ended?.throwIfAborted();
+    this.program?.ended.throwIfAborted();
     return { ms, resources, converged, cpu: cpuSince(), earlier };
   }
 
@@ -128,8 +128,8 @@ export class Bench {
     const given = await this.stage.world.client.create(kind, first as Resource);
     await this.start();
     const ready = Promise.all([this.resources.when(given.metadata, isConverged), this.play.awaitSetUp?.()]);
-    if (!(await within(WARM_UP_MS, ready))) {
-      this.program?.ended?.throwIfAborted();
+    if (!(await within(WARM_UP_MS, ready, this.program?.ended))) {
+      this.program?.ended.throwIfAborted();
       throw new Error(`the first resource did not converge: ${JSON.stringify(this.resources.cache.list())}`);
     }
     await this.settle();

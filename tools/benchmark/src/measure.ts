@@ -65,9 +65,10 @@ export function percentile(samples: number[], fraction: number): number {
   return samples.toSorted((a, b) => a - b)[Math.ceil(samples.length * fraction) - 1] ?? Number.NaN;
 }
 
-/** Whether `task` ends in time. It is not cancelled. */
-export async function within(ms: number, task: Promise<unknown>): Promise<boolean> {
+/** Whether `task` ends in time, and before `giveUp`. It is not cancelled. */
+export async function within(ms: number, task: Promise<unknown>, giveUp?: AbortSignal): Promise<boolean> {
   const late = Promise.withResolvers<boolean>();
+  giveUp?.addEventListener('abort', () => late.resolve(false));
   const timer = setTimeout(late.resolve, ms, false);
   return Promise.race([task.then(() => true), late.promise]).finally(() => clearTimeout(timer));
 }

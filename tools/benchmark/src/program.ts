@@ -1,18 +1,28 @@
 import { startDaemon } from '@quintet/control-plane';
 import { kinds } from '@quintet/shared-k8s';
-import { OPERATOR_NAMESPACE, type Rig } from '@quintet/test-kit';
+import { OPERATOR_NAMESPACE, type OperatorProcess, type Rig } from '@quintet/test-kit';
 import { manifest, NAMESPACE, type Original, type Stage } from './scenario.ts';
 
 /** A running operator. */
 export interface Program {
   pid: number;
   /** Aborts if it ends, with the end of its log. */
-  ended?: AbortSignal;
+  ended: AbortSignal;
   stop(): Promise<unknown>;
 }
 
-/** As its chart runs it. */
-export const OUR_ARGS = ['--leader-elect'];
+/** With a Lease, as its chart runs it, but one that a starved machine does not lose. */
+export async function startOurs(rig: Rig, args: string[] = []): Promise<OperatorProcess & Program> {
+  const lease = [
+    '--leader-elect',
+    '--leader-election-lease-duration=5m',
+    '--leader-election-renew-deadline=4m',
+  ];
+  const started = await rig.start({ args: [...lease, ...args] });
+  const ended = new AbortController();
+  void started.exited.then(() => ended.abort(new Error(`the operator ended:\n${started.log.slice(-2000)}`)));
+  return Object.assign(started, { ended: ended.signal });
+}
 
 /** A ServiceAccount like ours, so that the API server's priority and fairness treats all sides alike. */
 export async function admitRival({ admin, plane }: Rig): Promise<string> {

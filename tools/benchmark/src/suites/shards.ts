@@ -2,7 +2,7 @@ import { kinds, MANAGED_LABEL, type Kind, type KubeObject } from '@quintet/share
 import { until } from '@quintet/test-kit';
 import type { Bench } from '../bench.ts';
 import type { Figure } from '../measure.ts';
-import { OUR_ARGS } from '../program.ts';
+import { startOurs } from '../program.ts';
 
 const SHARDS = ['a', 'b'];
 const CHILD_KINDS: Kind[] = [
@@ -49,7 +49,7 @@ export async function* shards(bench: Bench, size: number): AsyncGenerator<Figure
   await bench.stop();
   const since = (await stage.rig.requests()).length;
   const processes = await Promise.all(
-    SHARDS.map((shard) => stage.rig.start({ args: [...OUR_ARGS, `--watch-label-selector=shard=${shard}`] })),
+    SHARDS.map((shard) => startOurs(stage.rig, [`--watch-label-selector=shard=${shard}`])),
   );
   const wanted = (await bench.draft(size)).map((resource, index) => ({
     ...resource,

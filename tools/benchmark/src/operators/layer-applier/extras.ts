@@ -110,5 +110,6 @@ async function* largeArtifact(
 }
 
 export async function* extras(bench: Bench): AsyncGenerator<Figure> {
-  for (const part of [handovers, fleet, largeArtifact]) yield* part(bench, bench.program as OperatorProcess);
+  for (const part of [handovers, fleet, largeArtifact])
+    yield* part(bench, bench.program as unknown as OperatorProcess);
 }
