@@ -1,3 +1,4 @@
+import { subscribe, unsubscribe } from 'node:diagnostics_channel';
 import { readFile, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { startControlPlane } from '@quintet/control-plane';
@@ -78,22 +79,48 @@ describe('client', () => {
     const relay = await startRelay(plane);
     const { client } = open(fromFiles(relay.kubeconfig));
     let refusals = 2;
-    relay.intercept = (_request, reply) =>
-      refusals-- > 0 && reply.writeHead(429, { 'retry-after': '0' }).end('slow down');
+    relay.handle = (call) => (refusals-- > 0 ? call.refuse(429, { 'retry-after': '0' }) : call.pass());
     expect(await client.get(kinds.Namespace, { name: 'default' })).toBeDefined();
     refusals = 100;
     await expect(client.get(kinds.Namespace, { name: 'default' })).rejects.toMatchObject({
       code: 429,
-      message: 'slow down',
+      message: 'refused by the proxy',
     });
     expect(100 - refusals).toBe(6);
   });
 
   test('a silent server ends the request at its deadline', async () => {
     const relay = await startRelay(plane);
-    relay.intercept = () => true;
+    relay.handle = () => {};
     const { client } = open(fromFiles(relay.kubeconfig), { timeoutMs: 100 });
     await expect(client.get(kinds.Namespace, { name: 'default' })).rejects.toThrow(/timeout/i);
+  });
+
+  test('a write is stopped if its guard objects by the time its connection is made', async () => {
+    let leads = true;
+    const guard = () => {
+      if (!leads) throw new Error('deposed');
+    };
+    const depose = () => void (leads = false);
+    const { client } = open(fromFiles(plane.kubeconfig), { guard });
+    const metadata = { name: 'too-late' };
+    subscribe('undici:client:beforeConnect', depose);
+    const write = client.create(kinds.Namespace, { apiVersion: 'v1', kind: 'Namespace', metadata });
+    await expect(write.finally(() => unsubscribe('undici:client:beforeConnect', depose))).rejects.toThrow(
+      'deposed',
+    );
+    expect(await client.get(kinds.Namespace, metadata)).toBeUndefined();
+  });
+
+  test('an urgent request goes past those that are stalled or waiting', async () => {
+    const relay = await startRelay(plane);
+    relay.handle = (call) => call.url.endsWith('/stalled') || call.pass();
+    const { client } = open(fromFiles(relay.kubeconfig));
+    let ended = 0;
+    for (let count = 0; count < 40; count++)
+      client.get(kinds.Namespace, { name: 'stalled' }).catch(() => ended++);
+    expect(await client.with({ urgent: true }).get(kinds.Namespace, { name: 'default' })).toBeDefined();
+    expect(ended).toBe(0);
   });
 
   test('a rejected token is read again from its file', async () => {
@@ -163,7 +190,7 @@ describe('cache', () => {
   test('its own writes show at once, and a lagging watch never takes them back', async () => {
     const namespace = await admin.namespace();
     const relay = await startRelay(plane);
-    relay.intercept = (request) => request.url.includes('watch=true');
+    relay.handle = (call) => call.url.includes('watch=true') || call.pass();
     const cluster = open(fromFiles(relay.kubeconfig), { namespaces: [namespace] });
     const cache = cluster.watch({ kind: kinds.ConfigMap });
     await cluster.synced();
@@ -174,7 +201,7 @@ describe('cache', () => {
     expect(seen).toEqual(['1', '2']);
 
     await admin.client.delete(kinds.ConfigMap, await put(namespace, 'c', { step: '3' }));
-    relay.intercept = () => false;
+    relay.handle = (call) => call.pass();
     relay.reset();
     await expect.poll(() => seen).toEqual(['1', '2', '3', undefined]);
   });
@@ -195,13 +222,16 @@ describe('cache', () => {
     const changes = [];
     cache.onChange(({ before, after }) => changes.push([before?.metadata.name, after?.metadata.name]));
 
-    relay.intercept = () => true;
+    relay.handle = () => {};
     relay.reset();
     await admin.client.delete(kinds.ConfigMap, gone);
     await put(namespace, 'new');
     await plane.restartApiServer();
     let lists = 0;
-    relay.intercept = (request) => void (lists += Number(request.url.includes('limit=')));
+    relay.handle = (call) => {
+      lists += Number(call.url.includes('limit='));
+      return call.pass();
+    };
     relay.reset();
     await expect.poll(() => names(cache.list())).toEqual(['kept', 'new']);
     expect(lists).toBe(1);

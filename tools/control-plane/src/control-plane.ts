@@ -49,8 +49,8 @@ const peerSocket = 'unix://etcd-peer:0';
 
 const etcdFlags = {
   'data-dir': 'etcd',
-  'heartbeat-interval': 10,
-  'election-timeout': 100,
+  'heartbeat-interval': 100,
+  'election-timeout': 500,
   'listen-client-urls': etcdSocket,
   'advertise-client-urls': etcdSocket,
   'listen-peer-urls': peerSocket,

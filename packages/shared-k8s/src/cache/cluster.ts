@@ -93,6 +93,15 @@ export class Cluster {
     throw new Error(`caches did not sync: ${messageOf(cause)}`);
   }
 
+  /** Lists everything again. Once it resolves, no cache is older than the call, however far its watch lagged. */
+  refresh(): Promise<void> {
+    for (const [source, { store, stop }] of this.#watched) {
+      stop.abort();
+      this.#watched.set(source, this.#start(source, store));
+    }
+    return this.synced();
+  }
+
   /** Ends every watch and request. */
   async close(): Promise<void> {
     this.#closing.abort();
@@ -100,8 +109,8 @@ export class Cluster {
     await this.#transport.close();
   }
 
-  #start(source: Source): Watched<KubeObject> {
-    const store = new Store(source.indexes);
+  #start(source: Source, filled?: Store<KubeObject>): Watched<KubeObject> {
+    const store = filled ?? new Store(source.indexes);
     const keep = (object: KubeObject): KubeObject | undefined => {
       const { apiVersion, kind, metadata } = object;
       const condensed = condense(
@@ -116,7 +125,8 @@ export class Cluster {
     const client = this.client.with({ signal: stop.signal, onFailure: this.#options.onWatchFailure });
     const namespaces = source.kind.namespaced ? (source.namespaces ?? this.#options.namespaces ?? []) : [];
     const informers = (namespaces.length > 0 ? [...new Set(namespaces)] : [undefined]).map(
-      (namespace) => new Informer({ client, source, namespace, store, keep, log: this.#log }),
+      (namespace) =>
+        new Informer({ client, source, namespace, store, keep, log: this.#log, resumes: Boolean(filled) }),
     );
     for (const informer of informers) void informer.run(stop.signal);
     return { store, informers, stop };

@@ -25,6 +25,8 @@ export interface InformerOptions<T extends KubeObject> {
   /** What is stored of an object. */
   keep: (object: T) => T | undefined;
   log: Logger;
+  /** The store has had its first list already, from an earlier informer. */
+  resumes: boolean;
 }
 
 const MIN_BACKOFF_MS = 200;
@@ -52,7 +54,7 @@ export class Informer<T extends KubeObject> {
   readonly #firstList = Promise.withResolvers<void>();
   /** Where the watch stands; undefined while a list is due. */
   #version: string | undefined;
-  #synced = false;
+  #synced: boolean;
   /** Versions that our own writes returned and the watch has not yet reached. */
   readonly #ahead = new Map<string, string | undefined>();
   /** Why the last list or watch failed; undefined once one works. */
@@ -60,6 +62,7 @@ export class Informer<T extends KubeObject> {
 
   constructor(options: InformerOptions<T>) {
     this.#options = options;
+    this.#synced = options.resumes;
   }
 
   get synced(): Promise<void> {
@@ -106,7 +109,9 @@ export class Informer<T extends KubeObject> {
     this.#version ??= await this.#list();
     this.error = undefined;
     for await (const event of client.watch(source.kind, { ...source, namespace }, this.#version)) {
-      this.#version = event.object.metadata.resourceVersion;
+      const { resourceVersion } = event.object.metadata;
+      if (compareVersions(resourceVersion, this.#version) < 0) continue;
+      this.#version = resourceVersion;
       if (event.type !== 'BOOKMARK') this.#receive(event);
     }
   }

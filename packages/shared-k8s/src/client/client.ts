@@ -31,6 +31,8 @@ export interface ClientOptions {
   signal?: AbortSignal;
   /** Called just before each write; throws to stop it. */
   guard?: () => void;
+  /** Its requests go past those that wait for their turn. */
+  urgent?: boolean;
   /** Told of each object that a write returns. */
   onWrite?: (kind: Kind, object: KubeObject) => void;
   /** Told of each request that is refused or gets no answer. A watch that breaks off later is not one. */
@@ -82,8 +84,8 @@ export class Client {
 
   /** Any request, for paths that the other methods do not cover, such as `/version`. */
   request<T>(request: Request): Promise<T> {
-    const { signal, guard, onFailure } = this.#options;
-    return this.#transport.json<T>({ signal, guard, onFailure, ...request });
+    const { signal, guard, urgent, onFailure } = this.#options;
+    return this.#transport.json<T>({ signal, guard, urgent, onFailure, ...request });
   }
 
   /** Undefined where the server does not serve the kind. */

@@ -20,6 +20,8 @@ export interface Request {
   contentType?: string;
   accept?: string;
   signal?: AbortSignal | undefined;
+  /** Goes past the requests that wait for their turn. */
+  urgent?: boolean | undefined;
   /** Called just before a write leaves the process; throws to stop it. */
   guard?: (() => void) | undefined;
   /** Told when the request is refused or gets no answer, unless it was cancelled. */
@@ -42,6 +44,19 @@ function parseStatus(text: string): unknown {
   }
 }
 
+/** Asks once the request has its connection: the process may be frozen while one is being made. */
+const guardedBy =
+  (guard: () => void): Dispatcher.DispatcherComposeInterceptor =>
+  (dispatch) =>
+  (options, handler) => {
+    const start = handler.onRequestStart?.bind(handler);
+    handler.onRequestStart = (controller, context) => {
+      start?.(controller, context);
+      guard();
+    };
+    return dispatch(options, handler);
+  };
+
 /** Plain JSON over HTTP/1.1, with deadlines, `Retry-After` and a retry on expired credentials. */
 export class Transport {
   readonly #connection: Connection;
@@ -56,11 +71,12 @@ export class Transport {
   }
 
   json<T>(request: Request): Promise<T> {
-    return this.#limit(async () => {
+    const ask = async (): Promise<T> => {
       const delay = this.#nextDelay?.();
       if (delay) await sleep(delay, undefined, { signal: request.signal });
       return (await this.#open(request)).json() as Promise<T>;
-    });
+    };
+    return request.urgent ? ask() : this.#limit(ask);
   }
 
   /** The lines of a streamed reply, which may fall silent for `idleMs` at most. */
@@ -100,15 +116,15 @@ export class Transport {
   }
 
   async #send(request: Request, idleMs?: number): Promise<Dispatcher.ResponseData> {
-    const { method, body, signal } = request;
+    const { method, body, signal, guard } = request;
     const { pool, host, prefix, headers } = await this.#connection.access();
     const { userAgent, timeoutMs = 30_000 } = this.#options;
     const query = Object.entries(request.query ?? {}).filter(([, value]) => value !== undefined);
     signal?.throwIfAborted();
-    if (method !== 'GET') request.guard?.();
+    const dispatcher = method !== 'GET' && guard ? pool.compose(guardedBy(guard)) : pool;
     let code = '<error>';
     try {
-      const response = await pool.request({
+      const response = await dispatcher.request({
         method,
         path: prefix + request.path,
         query: query.length > 0 ? Object.fromEntries(query) : undefined,

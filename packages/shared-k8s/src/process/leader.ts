@@ -37,7 +37,8 @@ export class LeaderElection {
   constructor(cluster: Cluster, options: LeaderOptions) {
     const { name, namespace } = options;
     this.#options = options;
-    this.#client = cluster.client.with({ guard: undefined });
+    // A renewal that waited behind a burst of writes would cost a busy leader its Lease.
+    this.#client = cluster.client.with({ guard: undefined, urgent: true });
     this.#cache = cluster.watch({
       kind: kinds.Lease,
       namespaces: [namespace],
@@ -55,9 +56,10 @@ export class LeaderElection {
     if (performance.now() >= this.#deadline) throw new Error('this process does not hold the Lease');
   }
 
-  /** Resolves once this process leads. Call it after the cluster's caches have synced. */
-  async acquire(signal: AbortSignal): Promise<void> {
+  /** Resolves once this process leads, to whether it had to wait. Call it after the cluster's caches have synced. */
+  async acquire(signal: AbortSignal): Promise<boolean> {
     const { name, retryMs, log } = this.#options;
+    let waited = false;
     while (!this.#held) {
       signal.throwIfAborted();
       this.#changed = new AbortController();
@@ -65,10 +67,12 @@ export class LeaderElection {
       await this.#claim().catch((error: unknown) => {
         if (!hasCode(error, 409)) log.warn({ err: error }, 'could not take the Lease');
       });
+      waited ||= !this.#held;
       if (!this.#held) await sleep(retryMs, undefined, { signal: woken }).catch(() => {});
     }
     leaderMetrics.leading.set({ name }, 1);
     log.info({ lease: name }, 'leading');
+    return waited;
   }
 
   /** Renews until `signal` aborts, then frees the Lease for a standby. Rejects if leadership is lost first. */

@@ -63,13 +63,17 @@ export async function run(
     await Promise.race([cluster.synced(), stopped]);
     stop.throwIfAborted();
     ready = true;
-    await election?.acquire(stop);
-    log.info({ namespaces, selector: flags.watchLabelSelector }, 'started');
-    for (const controller of controllers) controller.start();
+    const stoodBy = await election?.acquire(stop);
 
     // The Lease is renewed while running passes end, and freed only after them.
     const drained = new AbortController();
     const holding = election?.hold(drained.signal) ?? once(drained.signal, 'abort');
+    // A standby's watch may lag behind what the last leader acted on, and a pass on that view would undo its work.
+    if (stoodBy) await Promise.race([cluster.refresh(), stopped, holding]);
+    if (!stop.aborted) {
+      log.info({ namespaces, selector: flags.watchLabelSelector }, 'started');
+      for (const controller of controllers) controller.start();
+    }
     await Promise.race([stopped, holding]);
     log.info('stopping');
     const draining = Promise.all(controllers.map((controller) => controller.stop()));
