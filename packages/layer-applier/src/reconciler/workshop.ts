@@ -47,9 +47,13 @@ export class Workshop {
     });
   }
 
+  sourceName({ source }: Spec): KubeObject['metadata'] {
+    return { name: source.name, namespace: source.namespace || this.#namespace };
+  }
+
   /** The source that a spec names. The pass is woken when it changes. */
-  sourceOf(pass: LayerPass, { source }: Spec): { title: string; object: FluxSource | undefined } {
-    const metadata = { name: source.name, namespace: source.namespace || this.#namespace };
+  sourceOf(pass: LayerPass, spec: Spec): { title: string; object: FluxSource | undefined } {
+    const [{ source }, metadata] = [spec, this.sourceName(spec)];
     this.watches.follow(pass.resource.metadata.name, idOf({ ...source.kind, metadata }));
     return {
       title: `${source.kind.kind} ${keyOf(metadata)}`,
