@@ -4,6 +4,8 @@ import { Failure, InvalidSpec, type Service } from '@quintet/shared-k8s';
 
 const IP_OVERRIDE = 'service.banzaicloud.io/ip-address-override';
 const HOST_OVERRIDE = 'service.banzaicloud.io/hostname-override';
+/** Each lookup holds one of the few threads that all of the process's lookups share. */
+const MAX_HOSTS = 16;
 
 /** A Service's annotations without those that dictate its address. */
 export function withoutOverrides(annotations: Record<string, string>): Record<string, string> {
@@ -20,6 +22,8 @@ export function endpointsOf({ metadata, spec, status }: Service): string[] | und
       `spec.serviceAnnotations["${IP_OVERRIDE}"]: expected IP addresses, separated by commas`,
     ]);
   }
+  if (items(HOST_OVERRIDE).length > MAX_HOSTS)
+    throw new InvalidSpec([`spec.serviceAnnotations["${HOST_OVERRIDE}"]: at most ${MAX_HOSTS} host names`]);
   const override = [items(IP_OVERRIDE), items(HOST_OVERRIDE)].find(({ length }) => length > 0);
   if (override) return override;
   if (spec?.type !== 'LoadBalancer')

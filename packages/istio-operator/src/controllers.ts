@@ -1,11 +1,4 @@
-import {
-  defineController,
-  duration,
-  keyOf,
-  toggle,
-  type Cluster,
-  type ControllerDefinition,
-} from '@quintet/shared-k8s';
+import { defineController, duration, keyOf, toggle, type ControllerDefinition } from '@quintet/shared-k8s';
 import * as z from 'zod';
 import { hostPort } from './api/fields.ts';
 import { istio } from './api/istio.ts';
@@ -17,6 +10,7 @@ import { CrdKeeper } from './reconciler/crds.ts';
 import { reconcileGateway } from './reconciler/gateway.ts';
 import { reconcileIstio, type Services } from './reconciler/istio.ts';
 import { Links } from './reconciler/links.ts';
+import { sweepOrphans } from './reconciler/orphans.ts';
 import { reconcileRemote, removeRemote } from './reconciler/remote.ts';
 import { FINALIZERS, removeIstio } from './reconciler/removal.ts';
 import { reporting } from './reconciler/status.ts';
@@ -65,8 +59,7 @@ export const settingsOf = ({ hub, allowNewerVersions, spiffeAddress }: Flags): S
   namespace: process.env['POD_NAMESPACE'],
 });
 
-function startServices(cluster: Cluster, given: Flags, onError: (error: unknown) => void): Services {
-  const world = new World(cluster, settingsOf(given));
+function startServices(world: World, given: Flags, onError: (error: unknown) => void): Services {
   const supplied = given.istioCrdsFile === undefined ? [] : readCrds(given.istioCrdsFile);
   const crds = new CrdKeeper(world, ({ minor }) =>
     istioCrds(unpackSchemas(ISTIO_SCHEMAS)[minor]).map(
@@ -77,7 +70,7 @@ function startServices(cluster: Cluster, given: Flags, onError: (error: unknown)
   const spiffe =
     given.spiffeAddress === undefined
       ? undefined
-      : new SpiffeEndpoint(cluster, {
+      : new SpiffeEndpoint(world.site.cluster, {
           address: given.spiffeAddress,
           bind: { host, port: Number(port) },
           namespace: world.settings.namespace,
@@ -101,13 +94,16 @@ export function controllers(given: Flags): ControllerDefinition[] {
       resource: istio,
       render: (spec, metadata) => renderIstio(spec, metadata, settingsOf(given)).objects,
       triggers({ cluster, wake, log, resources }) {
-        services = startServices(cluster, given, (err) =>
+        services = startServices(new World(cluster, settingsOf(given), resources), given, (err) =>
           log.error({ err }, 'the SPIFFE endpoint cannot listen'),
         );
         services.spiffe?.identity.onChange(() =>
           resources.list().forEach(({ metadata }) => wake(keyOf(metadata))),
         );
         wakeIstios(services.world, repairs, wake);
+        sweepOrphans(services.world, (cause) =>
+          log.debug({ cause }, 'could not delete what an Istio left behind'),
+        );
       },
       reconcile: (pass) => reporting(pass, () => reconcileIstio(pass, services)),
       finalizer: { name: FINALIZERS.istio, finalize: (pass) => removeIstio(pass, services.world) },

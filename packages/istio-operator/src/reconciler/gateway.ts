@@ -23,8 +23,10 @@ export async function reportAddress(
 ): Promise<string[]> {
   const live = holding.site.cache(kinds.Service).get(service);
   const endpoints = live && endpointsOf(live);
-  if (endpoints?.some((host) => !isIP(host))) pass.recheckIn(RESOLVE_EVERY_MS);
-  pass.report.status({ GatewayAddress: filled(await resolve(endpoints ?? [])) });
+  const hasHosts = endpoints?.some((host) => !isIP(host));
+  if (hasHosts) pass.recheckIn(RESOLVE_EVERY_MS);
+  const lookUp = (): Promise<string[]> => resolve(endpoints ?? []);
+  pass.report.status({ GatewayAddress: filled(await (hasHosts ? pass.outside(lookUp) : lookUp())) });
   return only(!endpoints, `the address of Service ${service.name}`);
 }
 

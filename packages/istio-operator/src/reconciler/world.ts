@@ -50,10 +50,11 @@ export class World {
   readonly crds = new Map<string, Cache<Crd>>();
   readonly #planes = new WeakMap<Istio, Plane | { error: unknown }>();
 
-  constructor(cluster: Cluster, settings: Settings) {
+  /** `istios` is the controller's own cache: a second one could be behind the resource that a pass acts on. */
+  constructor(cluster: Cluster, settings: Settings, istios: Cache<Istio>) {
     this.settings = settings;
     this.site = new Site(cluster, [...BUILT_IN_KINDS, ...CONFIG_KINDS, kinds.ReplicaSet, meshGateway]);
-    this.istios = cluster.watch({ kind: istio });
+    this.istios = istios;
     this.gateways = cluster.watch({
       kind: meshGateway,
       transform: (gateway) => ({
