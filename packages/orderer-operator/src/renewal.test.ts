@@ -8,7 +8,7 @@ test('a year-long certificate is renewed when the window opens', () => {
   expect(renewalTime({ from: 0, to: 365 * DAY }, 30 * DAY)).toBe(335 * DAY);
 });
 
-test('whatever the window, renewal comes after most of the life and before its end', () => {
+test('whatever the window, renewal comes after most of the life and before its end', async () => {
   const property = fc.property(
     fc.integer({ min: 1000, max: 1e11 }),
     fc.integer({ min: 1000, max: 1e12 }),
@@ -17,7 +17,7 @@ test('whatever the window, renewal comes after most of the life and before its e
       expect(isDue({ from: 0, to }, window, to - 1)).toBe(true);
     },
   );
-  expect(() => fc.assert(property, { seed: 1 })).not.toThrow();
+  await fc.assert(property, { seed: 1 });
 });
 
 test('a renewal that brought no later expiry is not repeated for a day', () => {

@@ -18,16 +18,17 @@ const entry = z.object({
   /** Set once a leader has let others go first. */
   Yielded: z.boolean().optional(),
 });
+/** With no prototype, since a node or an MSP may be named `constructor`. */
 const lists = z
-  .record(
-    z.string(),
-    z
-      .array(entry)
-      .nullable()
-      .transform((list) => list ?? []),
+  .preprocess(
+    (record) => Object.entries(record ?? {}),
+    z.array(z.tuple([z.string(), z.array(entry).nullable()])),
   )
-  .nullish()
-  .transform((record) => record ?? {});
+  .prefault({})
+  .transform((pairs) => {
+    const record = Object.fromEntries(pairs.map(([name, list]) => [name, list ?? []]));
+    return Object.setPrototypeOf(record, null) as typeof record;
+  });
 const state = z.object({ Queues: lists, Log: lists });
 
 export type Entry = z.infer<typeof entry>;
@@ -39,7 +40,7 @@ export function parseRestarts(json: string): Restarts {
   try {
     return state.parse(JSON.parse(json));
   } catch {
-    return { Queues: {}, Log: {} };
+    return state.parse({});
   }
 }
 

@@ -1,48 +1,11 @@
-import { fingerprint, kinds, type Deployment } from '@quintet/shared-k8s';
-import { startRig, type Admin } from '@quintet/test-kit';
+import { kinds } from '@quintet/shared-k8s';
+import { startRig } from '@quintet/test-kit';
 import { afterAll } from 'vitest';
 import { toBase64 } from '../src/pki/identity.ts';
 import { networkIn } from './network.ts';
 import { newAuthority, newPair } from './pki.ts';
 import { startStandInCa } from './stand-in-ca.ts';
-
-/** Plays the Deployment controller and the kubelet: one pod for each template, Ready unless its image is `missing`. */
-function playKubelet({ cluster, client }: Admin) {
-  const [chains, down, mostDown] = [
-    new Map<string, Promise<unknown>>(),
-    new Set<string>(),
-    new Map<string, number>(),
-  ];
-  async function run({ metadata: { name: app, namespace }, spec: { template, replicas } }: Deployment) {
-    const [name, key] = [`${app}-${fingerprint(template).slice(0, 8)}`, `${namespace}/${app}`];
-    const pods = await client.list(kinds.Pod, { namespace, labelSelector: `app=${app}` });
-    for (const old of pods.filter((pod) => pod.metadata.name !== name || replicas === 0)) {
-      const count = [...down.add(key)].filter((each) => each.startsWith(`${namespace}/`)).length;
-      mostDown.set(namespace, Math.max(count, mostDown.get(namespace) ?? 0));
-      await client.delete(kinds.Pod, old);
-    }
-    if (replicas === 0 || pods.some((pod) => pod.metadata.name === name)) return;
-    const metadata = { ...template.metadata, name, namespace };
-    await client.create(kinds.Pod, { apiVersion: 'v1', kind: 'Pod', metadata, spec: template.spec });
-    if (template.spec.containers[0].image.startsWith('missing')) return;
-    down.delete(key);
-    await client.patch(
-      kinds.Pod,
-      metadata,
-      { status: { conditions: [{ type: 'Ready', status: 'True' }] } },
-      { subresource: 'status' },
-    );
-  }
-  cluster.watch({ kind: kinds.Deployment, labelSelector: 'orderingservice' }).onChange(({ after }) => {
-    if (!after) return;
-    const { uid } = after.metadata;
-    chains.set(
-      uid,
-      Promise.resolve(chains.get(uid)).then(() => run(after).catch(() => {})),
-    );
-  });
-  return mostDown;
-}
+import { playKubelet } from './stand-in-kubelet.ts';
 
 export const NO_WAIT = { IBPOPERATOR_RESTART_WAITTIME: '0' };
 

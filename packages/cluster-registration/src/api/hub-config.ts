@@ -14,7 +14,7 @@ const spec = z
     QPS: z
       .string()
       .refine(
-        (text) => text === '' || (/^(\d+\.?\d*|\.\d+)$/.test(text) && Number(text) > 0),
+        (text) => text === '' || (/^(\d+(\.\d*)?|\.\d+)$/.test(text) && Number(text) > 0),
         'expected a decimal above zero, such as "50.0"',
       )
       .optional()

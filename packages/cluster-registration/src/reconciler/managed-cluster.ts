@@ -1,4 +1,4 @@
-import { Failure, kinds, StaleView } from '@quintet/shared-k8s';
+import { kinds, StaleView } from '@quintet/shared-k8s';
 import { clusterName, isBound, isClusterName } from '../adoption.ts';
 import { argoName, kubeconfigName } from '../api/names.ts';
 import type { ClusterPass, Status } from '../api/registered-cluster.ts';
@@ -27,9 +27,7 @@ async function forgetLost(pass: ClusterPass, hub: Visit, name: string, isNameFre
   const { resource, children, client } = pass;
   const { name: own } = resource.metadata;
   for (const secret of [kubeconfigName(own), argoName(own)]) {
-    const ours = await children.read(kinds.Secret, secret).catch((error: unknown) => {
-      if (!(error instanceof Failure && error.reason === 'NameConflict')) throw error;
-    });
+    const ours = await children.own(kinds.Secret, secret);
     if (ours) await client.delete(kinds.Secret, ours);
   }
   if (isNameFree) await deleteNamespace(hub, name);

@@ -45,8 +45,7 @@ export class Exposer {
     if (exposure === 'Ingress') await pass.children.applyAll(wanted);
     else {
       const { children, client } = pass;
-      const ingress =
-        before === 'Ingress' ? await children.read(exposureKinds.Ingress, node.name) : undefined;
+      const ingress = before === 'Ingress' ? await children.own(exposureKinds.Ingress, node.name) : undefined;
       if (ingress) await client.delete(exposureKinds.Ingress, ingress);
     }
     for (const kind of ['Route', 'TLSRoute'] as const)

@@ -80,6 +80,14 @@ export class Children {
     return this.cached(kind, name) ?? this.#lookUp(kind, this.#locate(kind, name));
   }
 
+  /** As `read`, for a child that is no longer wanted: someone else's object of that name is then no conflict. */
+  own<T extends KubeObject>(kind: Kind<T>, name: string | ObjectName): Promise<T | undefined> {
+    return this.read(kind, name).catch((error: unknown) => {
+      if (error instanceof Failure && error.reason === 'NameConflict') return undefined;
+      throw error;
+    });
+  }
+
   /** Whether `apply` would find nothing to do. */
   matches(child: KubeObject): boolean {
     const live = this.cached(this.#kindOf(child), child.metadata);

@@ -52,7 +52,7 @@ const exactly = (_key: unknown, value: unknown): unknown =>
 const numberLike: ScalarTag = {
   tag: 'number',
   default: true,
-  test: /^[-+]?(0_*[oxb][\da-f_]+|[\d_]*\.?[\d_]+\.?(e[-+_]*[\d_]+)?)$/i,
+  test: /^[-+]?(0_*[oxb][\da-f_]+|([\d_]*\.)?[\d_]+\.?(e[-+_]*[\d_]+)?)$/i,
   resolve: String,
 };
 
