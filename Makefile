@@ -7,7 +7,7 @@ export NX_DAEMON := false
 export NX_TUI := false
 SHELL := bash
 
-.PHONY: build demo test check benchmark generate version format setup env
+.PHONY: build demo test check benchmark faults churn generate version format setup env
 
 build: setup
 	@nx run-many --targets=build --outputStyle=static-failures-only
@@ -18,6 +18,13 @@ demo: build
 
 benchmark: build
 	@node tools/benchmark/src/main.ts $(OPERATORS)
+
+# docs/faults.md has the variables of these two.
+faults: build
+	@node tools/faults/src/main.ts $(OPERATORS)
+
+churn: build
+	@node tools/faults/src/churn.ts $(OPERATORS)
 
 # LEVELS=unit,api and ONLY=packages/shared-k8s narrow the run.
 test: check build
