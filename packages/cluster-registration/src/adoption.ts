@@ -1,7 +1,8 @@
 import { createHash } from 'node:crypto';
+import { byAge } from '@quintet/shared-k8s';
 import { LABEL } from './api/names.ts';
 import { JOINED, type RegisteredCluster } from './api/registered-cluster.ts';
-import { byAge, isTrue, labelOf } from './objects.ts';
+import { isTrue, labelOf } from './objects.ts';
 import type { ManagedCluster } from './ocm/kinds.ts';
 
 /** A ManagedCluster whose labels name a RegisteredCluster, and to which no other is bound. */

@@ -1,7 +1,7 @@
+import { toBase64 } from '@quintet/shared-k8s';
 import { expect, test } from 'vitest';
 import { agentSubject, OCM, requestPEM, signingRequest } from '../test/certificates.ts';
 import { approvable } from './approval.ts';
-import { base64 } from './objects.ts';
 
 const account = { metadata: { name: 'mc-join', namespace: 'mc', uid: 'u1' } };
 let made = 0;
@@ -41,8 +41,8 @@ test.each([
   ['a further attribute', { subject: [own, name, ['OU', 'x']] }],
   ['an empty agent', { subject: agentSubject('mc', '') }],
   ["an add-on's name", { subject: agentSubject('mc', 'addon:x') }],
-  ['two PEM blocks', { request: base64(requestPEM(agentSubject('mc')).repeat(2)) }],
-  ['no PEM', { request: base64('nonsense') }],
+  ['two PEM blocks', { request: toBase64(requestPEM(agentSubject('mc')).repeat(2)) }],
+  ['no PEM', { request: toBase64('nonsense') }],
 ])('leaves alone a request with %s', (_what, fault) => {
   expect(approvable([request(fault)], account)).toEqual([]);
 });

@@ -1,8 +1,8 @@
 import { CertificationRequest } from '@peculiar/asn1-csr';
 import { AsnConvert } from '@peculiar/asn1-schema';
-import type { CertificateSigningRequest, KubeObject } from '@quintet/shared-k8s';
+import { byAge, fromBase64, type CertificateSigningRequest, type KubeObject } from '@quintet/shared-k8s';
 import { LABEL } from './api/names.ts';
-import { byAge, labelOf, unbase64 } from './objects.ts';
+import { labelOf } from './objects.ts';
 
 const SIGNER = 'kubernetes.io/kube-apiserver-client';
 const USAGES = new Set(['client auth', 'digital signature', 'key encipherment']);
@@ -15,7 +15,7 @@ const PEM =
 
 function subjectOf({ spec }: CertificateSigningRequest): { type: string; value: string }[] {
   try {
-    const der = Buffer.from(PEM.exec(unbase64(spec.request))?.[1] ?? '', 'base64');
+    const der = Buffer.from(PEM.exec(fromBase64(spec.request))?.[1] ?? '', 'base64');
     const { subject } = AsnConvert.parse(der, CertificationRequest).certificationRequestInfo;
     return Array.from(subject).flatMap((part) =>
       Array.from(part, ({ type, value }) => ({

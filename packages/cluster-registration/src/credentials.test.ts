@@ -1,17 +1,19 @@
 import { rootCertificates } from 'node:tls';
+import { toBase64 } from '@quintet/shared-k8s';
 import { expect, test } from 'vitest';
 import { madeUpToken } from '../test/stand-in-hub.ts';
 import { credentialsOf, identityOf } from './credentials.ts';
-import { base64 } from './objects.ts';
 
 const [pem] = rootCertificates;
-const secret = (token = 'a.b-c_d', ca = pem) => ({ data: { token: base64(token), 'ca.crt': base64(ca) } });
+const secret = (token = 'a.b-c_d', ca = pem) => ({
+  data: { token: toBase64(token), 'ca.crt': toBase64(ca) },
+});
 
 test.each(['https://a.example.test', 'https://[::1]:6443', 'https://gateway.example.test/k8s/clusters/c-1'])(
   'accepts %s, with a bundle of certificates saved on Windows',
   (server) => {
     const bundle = `# ours\n${pem}\n${rootCertificates[1]}\n`.replaceAll('\n', '\r\n');
-    expect(credentialsOf(server, secret('t', bundle))).toEqual({ server, token: 't', ca: base64(bundle) });
+    expect(credentialsOf(server, secret('t', bundle))).toEqual({ server, token: 't', ca: toBase64(bundle) });
   },
 );
 

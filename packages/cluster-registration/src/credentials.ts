@@ -1,8 +1,7 @@
 import { X509Certificate } from 'node:crypto';
-import { fingerprint, type Secret } from '@quintet/shared-k8s';
+import { fingerprint, fromBase64, type Secret } from '@quintet/shared-k8s';
 import * as z from 'zod';
 import { httpsURL } from './api/fields.ts';
-import { unbase64 } from './objects.ts';
 import { blocked, type Blocked } from './verdict.ts';
 
 /** What it takes to reach an API server. */
@@ -31,14 +30,14 @@ export const hasToken = (secret: Secret | undefined): secret is Secret =>
 /** Checks what a spoke has reported. No message quotes it. */
 export function credentialsOf(url: string | undefined, { data }: Secret): Credentials | Blocked {
   const server = httpsURL.safeParse(url).data;
-  const [token, ca = ''] = [unbase64(data?.['token']), data?.['ca.crt']];
+  const [token, ca = ''] = [fromBase64(data?.['token']), data?.['ca.crt']];
   if (!server) {
     const fault = url ? 'a URL that is not plain https' : 'no URL';
     return blocked('NoAPIURL', `the cluster reports ${fault}; set spec.apiURL`);
   }
   if (!TOKEN.test(token))
     return blocked('TokenInvalid', "the cluster's token is not one line of token characters");
-  if (!isCertificates(unbase64(ca)))
+  if (!isCertificates(fromBase64(ca)))
     return blocked('TokenInvalid', "the cluster's ca.crt is not PEM certificates");
   return { server, ca, token };
 }
@@ -47,9 +46,9 @@ const claims = z.object({ 'kubernetes.io': z.object({ serviceaccount: z.object({
 
 /** A hash that is the same for all tokens of one ServiceAccount, and differs once that has been re-created. */
 export function identityOf({ data }: Secret): string {
-  const token = unbase64(data?.['token']);
+  const token = fromBase64(data?.['token']);
   try {
-    return fingerprint(claims.parse(JSON.parse(unbase64(token.split('.')[1]))));
+    return fingerprint(claims.parse(JSON.parse(fromBase64(token.split('.')[1]))));
   } catch {
     return fingerprint(token);
   }

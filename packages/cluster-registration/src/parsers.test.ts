@@ -1,3 +1,4 @@
+import { toBase64 } from '@quintet/shared-k8s';
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { madeUpToken } from '../test/stand-in-hub.ts';
@@ -5,7 +6,6 @@ import { httpsURL } from './api/fields.ts';
 import { registeredCluster } from './api/registered-cluster.ts';
 import { identityOf } from './credentials.ts';
 import { mirroredFields, sanitise } from './mirror.ts';
-import { base64 } from './objects.ts';
 
 const SEEDED = { seed: 1, numRuns: 500 };
 
@@ -38,7 +38,7 @@ test('whatever a spoke reports, what is mirrored fits the status', async () => {
 });
 
 test('two tokens have one identity exactly where their account is the same', async () => {
-  const identity = (token) => identityOf({ data: { token: base64(token) } });
+  const identity = (token) => identityOf({ data: { token: toBase64(token) } });
   const uid = fc.constantFrom('a', 'b', 'é?>');
   const property = fc.property(uid, uid, fc.string(), (one, other, junk) => {
     expect(identity(madeUpToken(one)) === identity(madeUpToken(other))).toBe(one === other);

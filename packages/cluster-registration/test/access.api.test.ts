@@ -1,8 +1,8 @@
-import { conditionOf, kinds } from '@quintet/shared-k8s';
+import { conditionOf, kinds, toBase64 } from '@quintet/shared-k8s';
 import { isWrite } from '@quintet/test-kit';
 import { describe, expect, test } from 'vitest';
 import { ADD_ON, ANNOTATION, FINALIZER } from '../src/api/names.ts';
-import { base64, header } from '../src/objects.ts';
+import { header } from '../src/objects.ts';
 import { clusterSets, managedClusters, works } from '../src/ocm/kinds.ts';
 import { clusterProfiles } from '../src/resources/cluster-profile.ts';
 import { installCRDs, openCRD } from './crds.ts';
@@ -115,13 +115,13 @@ describe('access', () => {
     const name = { namespace, name: 'edge-cluster-secret' };
     await local.client.create(kinds.Secret, {
       ...header(kinds.Secret, name),
-      data: { kubeconfig: base64('mine') },
+      data: { kubeconfig: toBase64('mine') },
     });
     const { registration, cluster } = await pending({ namespace });
     await local.client.patch(
       kinds.Secret,
       { namespace, name: 'edge-import' },
-      { data: { importCommand: base64('x') } },
+      { data: { importCommand: toBase64('x') } },
     );
     await expect
       .poll(async () => (await registration.secret('import')).importCommand)
@@ -160,7 +160,7 @@ describe('access', () => {
       );
     expect((await onHub(accounts, account)).spec.rotation).toEqual({ validity: '1h' });
     const bearerToken = await hub.play.issueToken(cluster);
-    const config = JSON.stringify({ bearerToken, tlsClientConfig: { caData: base64(hub.plane.ca) } });
+    const config = JSON.stringify({ bearerToken, tlsClientConfig: { caData: toBase64(hub.plane.ca) } });
     const server = `https://${cluster}.example.test:6443`;
     await expect
       .poll(() => registration.secret('argocd'))

@@ -2,9 +2,9 @@ import { generateKeyPairSync, randomUUID, sign } from 'node:crypto';
 import { Attributes, CertificationRequest, CertificationRequestInfo } from '@peculiar/asn1-csr';
 import { AsnConvert } from '@peculiar/asn1-schema';
 import * as x509 from '@peculiar/asn1-x509';
-import { kinds, type CertificateSigningRequest, type Client } from '@quintet/shared-k8s';
+import { kinds, toBase64, type CertificateSigningRequest, type Client } from '@quintet/shared-k8s';
 import { LABEL } from '../src/api/names.ts';
-import { base64, header } from '../src/objects.ts';
+import { header } from '../src/objects.ts';
 
 export const OCM = 'system:open-cluster-management';
 const TYPES = { CN: '2.5.4.3', O: '2.5.4.10', OU: '2.5.4.11' };
@@ -49,7 +49,7 @@ export function signingRequest(cluster: string, subject: Subject): CertificateSi
   return {
     ...header(kinds.CertificateSigningRequest, metadata),
     spec: {
-      request: base64(requestPEM(subject)),
+      request: toBase64(requestPEM(subject)),
       signerName: 'kubernetes.io/kube-apiserver-client',
       usages: ['digital signature', 'key encipherment', 'client auth'],
     },

@@ -2,10 +2,10 @@ import { randomUUID } from 'node:crypto';
 import { readFile, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import type { ControlPlane } from '@quintet/control-plane';
-import { kinds } from '@quintet/shared-k8s';
+import { kinds, toBase64 } from '@quintet/shared-k8s';
 import { Admin, chartOf, OPERATOR_NAMESPACE } from '@quintet/test-kit';
 import { hubConfig } from '../src/api/hub-config.ts';
-import { base64, header } from '../src/objects.ts';
+import { header } from '../src/objects.ts';
 
 export const OPERATOR = 'cluster-registration';
 /** Who the operator is on a hub. */
@@ -34,7 +34,7 @@ export async function configureHub(
   kubeconfig: string,
   spec: object = {},
 ): Promise<void> {
-  const data = { kubeconfig: base64(kubeconfig) };
+  const data = { kubeconfig: toBase64(kubeconfig) };
   await local.client.apply(kinds.Secret, { ...header(kinds.Secret, hubName(name)), data });
   await local.client.apply(hubConfig, {
     ...header(hubConfig, hubName(name)),

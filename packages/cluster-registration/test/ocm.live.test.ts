@@ -1,11 +1,10 @@
 import path from 'node:path';
-import { kinds, type Secret } from '@quintet/shared-k8s';
+import { fromBase64, kinds, type Secret } from '@quintet/shared-k8s';
 import { neighbourBin, startRig, until, type Admin, type OperatorProcess, type Rig } from '@quintet/test-kit';
 import { execa } from 'execa';
 import { afterAll, afterEach, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { parse } from 'yaml';
 import { ACCOUNT, ADD_ON_NAMESPACE, ANNOTATION, LABEL } from '../src/api/names.ts';
-import { unbase64 } from '../src/objects.ts';
 import { managedClusters, works } from '../src/ocm/kinds.ts';
 import { agentSubject, requestCertificate } from './certificates.ts';
 import { configureHub, grantHubRights, HUB_USER, OPERATOR, userOf } from './hub.ts';
@@ -95,7 +94,7 @@ test('a spoke joins unattended, is reached with the rights asked for, and loses 
     tokenName,
     (now) => now.metadata.uid !== before.metadata.uid,
   );
-  await expect.poll(() => registration.kubeconfig()).toContain(unbase64(renewed.data?.['token']));
+  await expect.poll(() => registration.kubeconfig()).toContain(fromBase64(renewed.data?.['token']));
   expect(await answerTo(tenant)).toBe(200);
 
   await registration.annotate(ANNOTATION.rotate, 'leaked');
@@ -145,7 +144,7 @@ test('the published clusteradm line installs a klusterlet that joins, and a rebu
     spec: { clusterName: cluster },
   });
   const name = { namespace: 'open-cluster-management-agent', name: 'bootstrap-hub-kubeconfig' };
-  const bootstrap = unbase64((await spoke.admin.waitFor<Secret>(kinds.Secret, name)).data?.['kubeconfig']);
+  const bootstrap = fromBase64((await spoke.admin.waitFor<Secret>(kinds.Secret, name)).data?.['kubeconfig']);
   expect(parse(bootstrap)).toMatchObject({
     clusters: [{ cluster: { server: hub.plane.url, 'certificate-authority-data': btoa(hub.plane.ca) } }],
   });

@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { kinds } from '@quintet/shared-k8s';
+import { kinds, toBase64 } from '@quintet/shared-k8s';
 import { isWrite, until } from '@quintet/test-kit';
 import { execa } from 'execa';
 import { describe, expect, test } from 'vitest';
@@ -7,7 +7,7 @@ import { parse } from 'yaml';
 import { clusterRegistrar } from '../src/api/cluster-registrar.ts';
 import { ANNOTATION, FINALIZER, LABEL } from '../src/api/names.ts';
 import { registeredCluster } from '../src/api/registered-cluster.ts';
-import { base64, header } from '../src/objects.ts';
+import { header } from '../src/objects.ts';
 import { clusterSets, managedClusters, works } from '../src/ocm/kinds.ts';
 import { agentSubject, requestCertificate } from './certificates.ts';
 import { openCRD } from './crds.ts';
@@ -63,7 +63,7 @@ describe('registering', () => {
         {
           cluster: {
             server: `https://${cluster}.example.test:6443`,
-            'certificate-authority-data': base64(hub.plane.ca),
+            'certificate-authority-data': toBase64(hub.plane.ca),
           },
         },
       ],
@@ -94,7 +94,7 @@ describe('registering', () => {
     ]);
     for (const secret of [token, joinToken, parse(hub.kubeconfig).users[0].user.token]) {
       expect(shown).not.toContain(secret.slice(-40));
-      expect(shown).not.toContain(base64(secret).slice(0, 60));
+      expect(shown).not.toContain(toBase64(secret).slice(0, 60));
     }
     expect(metrics).toContain('cluster_registration_hub_up{hub="hub"} 1');
     expect(metrics).toContain('cluster_registration_clusters{hub="hub",reason="Ready"}');

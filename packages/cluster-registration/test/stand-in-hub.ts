@@ -1,9 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import {
   conditionOf,
+  isTerminating,
   kinds,
   ownerReference,
   timestamp,
+  toBase64,
   unless,
   type Kind,
   type KubeObject,
@@ -12,7 +14,7 @@ import {
 import { Admin } from '@quintet/test-kit';
 import { ACCOUNT, FINALIZER, LABEL } from '../src/api/names.ts';
 import { AVAILABLE, JOINED } from '../src/api/registered-cluster.ts';
-import { base64, hasFinalizer, header, isTerminating, namespaceOf } from '../src/objects.ts';
+import { hasFinalizer, header, namespaceOf } from '../src/objects.ts';
 import {
   accountVersions,
   IMPORT_SECRET_LABEL,
@@ -106,7 +108,7 @@ export class StandInHub {
       labels: { [TOKEN_SECRET_LABEL]: 'true' },
       ownerReferences: [ownerReference(account)],
     };
-    const data = { token: base64(token), 'ca.crt': base64(ca) };
+    const data = { token: toBase64(token), 'ca.crt': toBase64(ca) };
     await client.apply(kinds.Secret, { ...header(kinds.Secret, metadata), data });
     return token;
   }
@@ -115,7 +117,7 @@ export class StandInHub {
   async writeImportSecret(cluster: string, keys: Record<string, string>): Promise<void> {
     await this.#admin.waitFor(kinds.Namespace, { name: cluster });
     const metadata = { name: `${cluster}-import`, namespace: cluster, labels: { [IMPORT_SECRET_LABEL]: '' } };
-    const data = Object.fromEntries(Object.entries(keys).map(([key, text]) => [key, base64(text)]));
+    const data = Object.fromEntries(Object.entries(keys).map(([key, text]) => [key, toBase64(text)]));
     await this.#admin.client.apply<Secret>(kinds.Secret, { ...header(kinds.Secret, metadata), data });
   }
 

@@ -1,7 +1,7 @@
-import { kinds, type Condition } from '@quintet/shared-k8s';
+import { fromBase64, kinds, type Condition } from '@quintet/shared-k8s';
 import type { Admin } from '@quintet/test-kit';
 import { registeredCluster, type RegisteredCluster, type Status } from '../src/api/registered-cluster.ts';
-import { header, unbase64 } from '../src/objects.ts';
+import { header } from '../src/objects.ts';
 
 /** One RegisteredCluster, as its tenant handles it. */
 export class Registration {
@@ -53,7 +53,7 @@ export class Registration {
   async secret(suffix: 'import' | 'cluster-secret' | 'argocd'): Promise<Record<string, string>> {
     const name = { namespace: this.namespace, name: `${this.name}-${suffix}` };
     const { data = {} } = (await this.#local.client.get(kinds.Secret, name)) ?? {};
-    return Object.fromEntries(Object.entries(data).map(([key, value]) => [key, unbase64(value)]));
+    return Object.fromEntries(Object.entries(data).map(([key, value]) => [key, fromBase64(value)]));
   }
 
   async kubeconfig(): Promise<string> {

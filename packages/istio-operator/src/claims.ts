@@ -1,13 +1,6 @@
-import { Failure, InvalidSpec, isRecord, keyOf, type KubeObject } from '@quintet/shared-k8s';
+import { byAge, Failure, InvalidSpec, isRecord, keyOf, type KubeObject } from '@quintet/shared-k8s';
 import type { Istio } from './api/istio.ts';
 import type { Plane } from './plane.ts';
-
-/** Oldest first; ties by namespace, then name. */
-export function byAge<T extends KubeObject>(objects: T[]): T[] {
-  const rank = ({ metadata }: T): string =>
-    `${metadata.creationTimestamp} ${metadata.namespace} ${metadata.name}`;
-  return objects.toSorted((a, b) => (rank(a) < rank(b) ? -1 : 1));
-}
 
 const globalField = ({ spec }: Istio): unknown => (isRecord(spec) ? spec['global'] : undefined);
 
@@ -26,7 +19,7 @@ export function isRevisioned(self: Istio, all: Istio[]): boolean {
   const others = all.filter(({ metadata }) => metadata.uid !== self.metadata.uid);
   const holder =
     others.find(({ status }) => status?.revisioned === false) ??
-    byAge([self, ...others]).find((each) => globalField(each) !== false && !each.status?.revisioned);
+    [self, ...others].toSorted(byAge).find((each) => globalField(each) !== false && !each.status?.revisioned);
   if (!holder || holder === self) return false;
   if (wish === undefined) return true;
   throw new Failure(
@@ -96,7 +89,7 @@ export function findPlane(
   all: Istio[],
 ): Istio | undefined {
   const reference = isRecord(spec) && isRecord(spec['istioControlPlane']) ? spec['istioControlPlane'] : {};
-  if (!reference['name']) return byAge(all)[0];
+  if (!reference['name']) return all.toSorted(byAge)[0];
   const namespace = reference['namespace'] || metadata.namespace;
   return all.find(
     (each) => each.metadata.name === reference['name'] && each.metadata.namespace === namespace,

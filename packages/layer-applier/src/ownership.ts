@@ -1,5 +1,5 @@
-import { controllerOf, keyOf, type KubeObject } from '@quintet/shared-k8s';
-import { isOrphaned, isTerminating, layerOf } from './resources/marks.ts';
+import { controllerOf, isTerminating, keyOf, type KubeObject } from '@quintet/shared-k8s';
+import { isOrphaned, layerOf } from './resources/marks.ts';
 
 /**
  * What a layer may do with an existing object that it lists. `adopt` happens before any gate; `take`,

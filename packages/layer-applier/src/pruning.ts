@@ -1,8 +1,9 @@
+import { isTerminating } from '@quintet/shared-k8s';
 import { chainOf } from './dependencies.ts';
 import { helmRelease, isA, type Manifest } from './flux/kinds.ts';
 import { prerequisitesOf } from './flux/release.ts';
 import { idOf, isFoundation } from './resources/identity.ts';
-import { isTerminating, orphanedAt } from './resources/marks.ts';
+import { orphanedAt } from './resources/marks.ts';
 
 /** The label drops up to this much of the time that it was written at. */
 const LABEL_PRECISION_MS = 1000;

@@ -1,7 +1,6 @@
-import { stateGauge, type Cache, type ConfigMap } from '@quintet/shared-k8s';
+import { fromBase64, stateGauge, type Cache, type ConfigMap } from '@quintet/shared-k8s';
 import { Counter } from 'prom-client';
 import type { Orderer } from './api/ibp-orderer.ts';
-import { fromBase64 } from './pki/identity.ts';
 import { entriesOf, parseGoTime, parseRestarts, QUEUE_KEY } from './restart-queue.ts';
 
 export const renewals = new Counter({

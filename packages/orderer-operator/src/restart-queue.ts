@@ -101,7 +101,7 @@ export function tidy(restarts: Restarts, exists: (node: string) => boolean, now:
 }
 
 /** The reasons on a node's pending entries that only those entries remember. */
-export const requestedOf = (restarts: Restarts, node: string): string[] =>
+const requestedOf = (restarts: Restarts, node: string): string[] =>
   entriesOf(restarts)
     .filter(({ CRName, Status }) => CRName === node && Status === 'pending')
     .flatMap(({ Requested, Reason }) => reasonsIn(Requested ?? Reason));

@@ -1,7 +1,6 @@
-import { kinds } from '@quintet/shared-k8s';
+import { kinds, toBase64 } from '@quintet/shared-k8s';
 import { startRig } from '@quintet/test-kit';
 import { afterAll } from 'vitest';
-import { toBase64 } from '../src/pki/identity.ts';
 import { networkIn } from './network.ts';
 import { newAuthority, newPair } from './pki.ts';
 import { startStandInCa } from './stand-in-ca.ts';

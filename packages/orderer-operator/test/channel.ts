@@ -1,9 +1,9 @@
 import { mkdir, mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
+import { fromBase64 } from '@quintet/shared-k8s';
 import { neighbourBin } from '@quintet/test-kit';
 import { execa } from 'execa';
-import { fromBase64 } from '../src/pki/identity.ts';
 import type { Profile } from './fabric-client.ts';
 
 /** Runs one of Fabric's tools in a scratch folder with these files, and returns the file `out` that it writes. */

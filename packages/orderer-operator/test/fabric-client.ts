@@ -2,9 +2,9 @@ import { randomBytes, randomUUID } from 'node:crypto';
 import { connect } from 'node:http2';
 import { buffer } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { fromBase64 } from '@quintet/shared-k8s';
 import { signLowS } from '../src/fabric-ca/signing.ts';
 import { message } from '../src/fabric/protobuf.ts';
-import { fromBase64 } from '../src/pki/identity.ts';
 import type { Pair } from './pki.ts';
 
 const [CONFIG_UPDATE, TRANSACTION, SEEK] = [2, 3, 5];

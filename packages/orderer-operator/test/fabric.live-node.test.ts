@@ -1,12 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { conditionOf, kinds } from '@quintet/shared-k8s';
+import { conditionOf, kinds, toBase64 } from '@quintet/shared-k8s';
 import { isWrite, userOf } from '@quintet/test-kit';
 import { describe, expect, test, vi } from 'vitest';
 import { enroll } from '../src/fabric-ca/client.ts';
 import { newKey } from '../src/fabric-ca/signing.ts';
 import { baseLabels, requestedHosts } from '../src/resources/names.ts';
 import { connectionProfile } from '../src/resources/config-maps.ts';
-import { hasName, publicKeyOf, subjectOf, toBase64, validityOf } from '../src/pki/identity.ts';
+import { hasName, publicKeyOf, subjectOf, validityOf } from '../src/pki/identity.ts';
 import { runTool } from './channel.ts';
 import { CHANNEL, liveRig, QUICK, resources } from './live-rig.ts';
 import { nodesOf } from './network.ts';

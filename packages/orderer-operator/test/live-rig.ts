@@ -1,12 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { operatorImage } from '@quintet/images';
 import { INGRESS_DOMAIN, NODE, startCluster } from '@quintet/local-cluster';
-import { kinds } from '@quintet/shared-k8s';
+import { kinds, toBase64 } from '@quintet/shared-k8s';
 import { Admin, installChart, OPERATOR_NAMESPACE } from '@quintet/test-kit';
 import { afterAll, expect, type TestContext } from 'vitest';
 import { enroll } from '../src/fabric-ca/client.ts';
 import { newKey } from '../src/fabric-ca/signing.ts';
-import { toBase64 } from '../src/pki/identity.ts';
 import { fabricCaObjects } from './ca-objects.ts';
 import { channelBlock, joinCommand } from './channel.ts';
 import { fabricClient } from './fabric-client.ts';

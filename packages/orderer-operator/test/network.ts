@@ -1,7 +1,6 @@
-import { conditionOf, kinds } from '@quintet/shared-k8s';
+import { conditionOf, fromBase64, kinds } from '@quintet/shared-k8s';
 import { until, type Admin } from '@quintet/test-kit';
 import { ibpOrderer } from '../src/api/ibp-orderer.ts';
-import { fromBase64 } from '../src/pki/identity.ts';
 import { BASE } from './base-spec.ts';
 
 /** One namespace's orderers, as their user sees them. */

@@ -1,8 +1,8 @@
-import { conditionOf, kinds } from '@quintet/shared-k8s';
+import { conditionOf, kinds, toBase64 } from '@quintet/shared-k8s';
 import { isWrite } from '@quintet/test-kit';
 import { describe, expect, test, vi } from 'vitest';
 import { ibpOrderer } from '../src/api/ibp-orderer.ts';
-import { hasName, publicKeyOf, toBase64, validityOf } from '../src/pki/identity.ts';
+import { hasName, publicKeyOf, validityOf } from '../src/pki/identity.ts';
 import { exposureKinds } from '../src/resources/exposure.ts';
 import { apiRig, NO_WAIT } from './api-rig.ts';
 import { nodesOf } from './network.ts';

@@ -1,8 +1,7 @@
 import { readFile } from 'node:fs/promises';
-import { parseManifests } from '@quintet/shared-k8s';
+import { parseManifests, toBase64 } from '@quintet/shared-k8s';
 import { referenceData } from '@quintet/test-kit';
 import { stringify } from 'yaml';
-import { toBase64 } from '../src/pki/identity.ts';
 
 export const upstream = (file: string) => readFile(referenceData('orderer/upstream', file), 'utf8');
 const manifest = async (file: string) => parseManifests(Buffer.from(await upstream(file)))[0];

@@ -2,9 +2,9 @@
 import 'reflect-metadata';
 import { createPrivateKey, createPublicKey, type KeyObject } from 'node:crypto';
 import { isIP } from 'node:net';
+import { toBase64 } from '@quintet/shared-k8s';
 import * as x509 from '@peculiar/x509';
 import { newKey } from '../src/fabric-ca/signing.ts';
-import { toBase64 } from '../src/pki/identity.ts';
 
 const ALGORITHM = { name: 'ECDSA', namedCurve: 'P-256', hash: 'SHA-256' };
 const YEAR_MS = 365 * 86_400_000;

@@ -1,8 +1,8 @@
-import { conditionOf, kinds } from '@quintet/shared-k8s';
+import { conditionOf, kinds, toBase64 } from '@quintet/shared-k8s';
 import { isWrite } from '@quintet/test-kit';
 import { expect, onTestFinished, test } from 'vitest';
 import { stringify } from 'yaml';
-import { isPair, toBase64 } from '../src/pki/identity.ts';
+import { isPair } from '../src/pki/identity.ts';
 import { accessKinds } from '../src/resources/access.ts';
 import { apiRig, NO_WAIT } from './api-rig.ts';
 import { suppliedSecret } from './pki.ts';

@@ -1,8 +1,7 @@
-import { kinds, parseManifests } from '@quintet/shared-k8s';
+import { kinds, parseManifests, toBase64 } from '@quintet/shared-k8s';
 import { referenceData } from '@quintet/test-kit';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { toBase64 } from '../src/pki/identity.ts';
 import { exposureKinds } from '../src/resources/exposure.ts';
 import { apiRig, NO_WAIT } from './api-rig.ts';
 import { nodesOf } from './network.ts';

@@ -4,7 +4,8 @@ import type { IncomingMessage } from 'node:http';
 import { createServer } from 'node:https';
 import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
-import { fromBase64, subjectOf, toBase64 } from '../src/pki/identity.ts';
+import { fromBase64, toBase64 } from '@quintet/shared-k8s';
+import { subjectOf } from '../src/pki/identity.ts';
 import { certify, readRequest, type Pair } from './pki.ts';
 
 const HALF_ORDER = 0x7fffffff800000007fffffffffffffffde737d56d38bcf4279dce5617e3192a8n;

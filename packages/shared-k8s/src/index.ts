@@ -13,13 +13,18 @@ export * from './status/index.ts';
 export * from './api/kinds.ts';
 export { amountOf } from './api/quantity.ts';
 export {
+  byAge,
   compareVersions,
   controllerOf,
+  controllerReference,
   fingerprint,
+  fromBase64,
   isRecord,
+  isTerminating,
   keyOf,
   ownerReference,
   timestamp,
+  toBase64,
   type Kind,
   type KubeObject,
   type Metadata,

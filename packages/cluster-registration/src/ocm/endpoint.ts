@@ -1,7 +1,13 @@
 import { readFileSync } from 'node:fs';
-import { Failure, fromText, messageOf, type ConfigSource, type Secret } from '@quintet/shared-k8s';
+import {
+  Failure,
+  fromBase64,
+  fromText,
+  messageOf,
+  type ConfigSource,
+  type Secret,
+} from '@quintet/shared-k8s';
 import { secretNameOf, type HubSpec } from '../api/hub-config.ts';
-import { unbase64 } from '../objects.ts';
 
 export interface Endpoint {
   config: ConfigSource;
@@ -28,7 +34,7 @@ function read(text: string, trusted: boolean): Endpoint {
 export function endpointOf(spec: HubSpec, secret: Secret | undefined, trusted: boolean): Endpoint {
   const name = `Secret ${secretNameOf(spec)}`;
   if (!secret) throw new Failure('SecretNotFound', `spec.kubeConfigSecretRef.name: ${name} does not exist`);
-  const text = unbase64(secret.data?.['kubeconfig']);
+  const text = fromBase64(secret.data?.['kubeconfig']);
   if (!text) throw new Failure('InvalidKubeconfig', `${name} has no key kubeconfig`);
   try {
     const endpoint = read(text, trusted);

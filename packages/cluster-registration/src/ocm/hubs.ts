@@ -1,7 +1,14 @@
 import { EventEmitter } from 'node:events';
-import { Failure, fingerprint, StaleView, type Cache, type Cluster, type Secret } from '@quintet/shared-k8s';
+import {
+  Failure,
+  fingerprint,
+  isTerminating,
+  StaleView,
+  type Cache,
+  type Cluster,
+  type Secret,
+} from '@quintet/shared-k8s';
 import { hubConfig, secretNameOf, type HubConfig } from '../api/hub-config.ts';
-import { isTerminating } from '../objects.ts';
 import { endpointOf } from './endpoint.ts';
 import { Hub, type HubState } from './hub.ts';
 import type { SessionOptions } from './session.ts';

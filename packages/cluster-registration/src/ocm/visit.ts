@@ -4,6 +4,7 @@ import {
   fingerprint,
   hasCode,
   hasDrifted,
+  isTerminating,
   keyOf,
   StaleView,
   unless,
@@ -13,7 +14,7 @@ import {
   type Pass,
 } from '@quintet/shared-k8s';
 import { ANNOTATION } from '../api/names.ts';
-import { annotationOf, isTerminating } from '../objects.ts';
+import { annotationOf } from '../objects.ts';
 import type { HubCaches, Watched } from './caches.ts';
 import type { Session } from './session.ts';
 

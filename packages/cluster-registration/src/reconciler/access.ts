@@ -1,10 +1,10 @@
-import { conditionOf, kinds } from '@quintet/shared-k8s';
+import { conditionOf, isTerminating, kinds } from '@quintet/shared-k8s';
 import { ADD_ON_NAMESPACE, argoName } from '../api/names.ts';
 import { JOINED, type ClusterPass } from '../api/registered-cluster.ts';
 import { credentialsOf, type Credentials } from '../credentials.ts';
 import { observeSince, timeToKubeconfig } from '../metrics.ts';
 import { reportedURL } from '../mirror.ts';
-import { isTerminating, isTrue, since } from '../objects.ts';
+import { isTrue, since } from '../objects.ts';
 import type { Account, AddOn, Work } from '../ocm/kinds.ts';
 import { account, grant, work } from '../resources/hub.ts';
 import { argoSecret, kubeconfigSecret } from '../resources/local.ts';

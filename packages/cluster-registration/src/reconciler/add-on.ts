@@ -1,5 +1,5 @@
+import { isTerminating } from '@quintet/shared-k8s';
 import { ADD_ON } from '../api/names.ts';
-import { isTerminating } from '../objects.ts';
 import type { Watched } from '../ocm/caches.ts';
 import type { AddOn } from '../ocm/kinds.ts';
 import { addOn } from '../resources/hub.ts';

@@ -1,7 +1,7 @@
-import { InvalidSpec, StaleView } from '@quintet/shared-k8s';
+import { InvalidSpec, isTerminating, StaleView } from '@quintet/shared-k8s';
 import { clusterName, type Claim } from '../adoption.ts';
 import { JOINED, type ClusterPass } from '../api/registered-cluster.ts';
-import { isTerminating, isTrue, namespaceOf } from '../objects.ts';
+import { isTrue, namespaceOf } from '../objects.ts';
 import { place } from '../placement.ts';
 import { blocked, isBlocked, type Blocked } from '../verdict.ts';
 import { installationOf, namespaces, type Context } from './context.ts';

@@ -1,8 +1,8 @@
-import { fingerprint, kinds, type KubeObject, type Secret } from '@quintet/shared-k8s';
+import { fingerprint, fromBase64, kinds, type KubeObject, type Secret } from '@quintet/shared-k8s';
 import * as z from 'zod';
 import { ANNOTATION, importName } from '../api/names.ts';
 import type { ClusterPass } from '../api/registered-cluster.ts';
-import { annotationOf, since, unbase64 } from '../objects.ts';
+import { annotationOf, since } from '../objects.ts';
 import type { Visit } from '../ocm/visit.ts';
 import { applyCommand } from '../resources/commands.ts';
 import { importSecret } from '../resources/local.ts';
@@ -32,13 +32,15 @@ export function offerImport(hub: Visit, { metadata }: KubeObject): Offer {
     issue: async () => {
       const { data = {} } = (await hub.read(kinds.Secret, metadata)) ?? {};
       const filled = (key: string): string | undefined =>
-        unbase64(data[key]).trim() ? data[key] : undefined;
+        fromBase64(data[key]).trim() ? data[key] : undefined;
       const [crds, objects] = [filled('crds.yaml') ?? filled('crdsv1.yaml'), filled('import.yaml')];
       if (!crds || !objects)
         return invalid(`has nothing under ${crds ? 'import.yaml' : 'crds.yaml or crdsv1.yaml'}`);
       const importCommand = applyCommand(crds, objects);
       if (importCommand.length > MAX_COMMAND) return invalid('is too large for a command');
-      const expiresAt = z.iso.datetime({ offset: true }).safeParse(unbase64(data['expiration']).trim()).data;
+      const expiresAt = z.iso
+        .datetime({ offset: true })
+        .safeParse(fromBase64(data['expiration']).trim()).data;
       return { texts: { importCommand }, expiresAt };
     },
   };
@@ -57,7 +59,7 @@ function standing(pass: ClusterPass, source: string): Issue | undefined {
   const live = pass.children.cached(kinds.Secret, importName(pass.resource.metadata.name));
   const keys = Object.entries(live?.data ?? {});
   const issue = {
-    texts: Object.fromEntries(keys.map(([key, value]) => [key, unbase64(value)])),
+    texts: Object.fromEntries(keys.map(([key, value]) => [key, fromBase64(value)])),
     expiresAt: annotationOf(live, ANNOTATION.expiresAt),
     renewAt: annotationOf(live, ANNOTATION.renewAt),
   };

@@ -1,9 +1,9 @@
-import { kinds, StaleView } from '@quintet/shared-k8s';
+import { isTerminating, kinds, StaleView } from '@quintet/shared-k8s';
 import { clusterName, isBound, isClusterName } from '../adoption.ts';
 import { argoName, kubeconfigName } from '../api/names.ts';
 import type { ClusterPass, Status } from '../api/registered-cluster.ts';
 import { mirroredConditions, mirroredFields, sanitise } from '../mirror.ts';
-import { isTerminating, namespaceOf } from '../objects.ts';
+import { namespaceOf } from '../objects.ts';
 import type { ManagedCluster } from '../ocm/kinds.ts';
 import type { Visit } from '../ocm/visit.ts';
 import { managedCluster } from '../resources/hub.ts';

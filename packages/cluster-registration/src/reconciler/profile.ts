@@ -2,6 +2,7 @@ import {
   controllerOf,
   Failure,
   fingerprint,
+  isTerminating,
   keyOf,
   kinds,
   type Cache,
@@ -10,7 +11,7 @@ import {
   type Source,
 } from '@quintet/shared-k8s';
 import type { Credentials } from '../credentials.ts';
-import { isTerminating, isTrue, labelOf } from '../objects.ts';
+import { isTrue, labelOf } from '../objects.ts';
 import {
   clusterProfile,
   clusterProfiles,

@@ -1,7 +1,7 @@
-import { conditionOf, Failure } from '@quintet/shared-k8s';
+import { byAge, conditionOf, Failure } from '@quintet/shared-k8s';
 import { FINALIZER } from '../api/names.ts';
 import { AVAILABLE, JOINED, type ClusterPass } from '../api/registered-cluster.ts';
-import { byAge, hasFinalizer, isTrue, namespaceOf } from '../objects.ts';
+import { hasFinalizer, isTrue, namespaceOf } from '../objects.ts';
 import { clusterLabels } from '../resources/hub.ts';
 import { importPointer } from '../resources/local.ts';
 import { blocked, isBlocked, readiness, type Blocked, type Verdict } from '../verdict.ts';

@@ -1,4 +1,5 @@
 import {
+  byAge,
   defineController,
   Failure,
   type Client,
@@ -7,7 +8,7 @@ import {
 } from '@quintet/shared-k8s';
 import { clusterRegistrar } from '../api/cluster-registrar.ts';
 import { FINALIZER } from '../api/names.ts';
-import { byAge, hasFinalizer } from '../objects.ts';
+import { hasFinalizer } from '../objects.ts';
 
 const clusterKind = (apiVersion: string, kind: string): Kind => ({
   apiVersion,

@@ -1,8 +1,8 @@
-import { kinds, type Cache } from '@quintet/shared-k8s';
+import { isTerminating, kinds, type Cache } from '@quintet/shared-k8s';
 import type { HubPass } from '../api/hub-config.ts';
 import { LABEL } from '../api/names.ts';
 import type { RegisteredCluster } from '../api/registered-cluster.ts';
-import { isTerminating, labelOf } from '../objects.ts';
+import { labelOf } from '../objects.ts';
 import type { ClusterSet } from '../ocm/kinds.ts';
 import type { Visit } from '../ocm/visit.ts';
 import { homeOf, place } from '../placement.ts';

@@ -13,7 +13,7 @@ import { boundTo, installationOf, namespaces, type Context } from './context.ts'
 type AnyPass = Pick<Pass, 'cache' | 'client'>;
 
 /** A hub's session, or why tenants cannot use it. They are told the reason alone: the rest is not theirs. */
-export function sessionOf(hubs: Hubs, name: string): Session | Blocked {
+function sessionOf(hubs: Hubs, name: string): Session | Blocked {
   const state = hubs.state(name);
   if (!hubs.names().includes(name)) return blocked('NoHub', `hub ${name} has no HubConfig`);
   if (state && !(state instanceof Failure)) return state;

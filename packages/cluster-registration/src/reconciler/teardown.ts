@@ -1,8 +1,8 @@
-import { unless, type KubeObject } from '@quintet/shared-k8s';
+import { isTerminating, unless, type KubeObject } from '@quintet/shared-k8s';
 import { isBound } from '../adoption.ts';
 import { ACCOUNT, ADD_ON, FINALIZER, LABEL } from '../api/names.ts';
 import { AVAILABLE, JOINED, type ClusterPass } from '../api/registered-cluster.ts';
-import { hasFinalizer, isTerminating, isTrue, labelOf, since } from '../objects.ts';
+import { hasFinalizer, isTrue, labelOf, since } from '../objects.ts';
 import type { Watched } from '../ocm/caches.ts';
 import type { Visit } from '../ocm/visit.ts';
 import { voidJoinIdentity } from './join.ts';

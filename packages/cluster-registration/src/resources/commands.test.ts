@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
 import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
+import { toBase64 } from '@quintet/shared-k8s';
 import { execa } from 'execa';
 import * as fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
-import { base64 } from '../objects.ts';
 import { applyCommand, joinCommand, quote } from './commands.ts';
 
 /** Runs a command with a script in place of one program. */
@@ -23,7 +23,7 @@ test('any text is one word to the shell', async () => {
 });
 
 test('applies the CRDs, waits, applies the rest, and stops at the first failure', async () => {
-  const command = applyCommand(base64('crds\n'), base64("it's $HOME\n"));
+  const command = applyCommand(toBase64('crds\n'), toBase64("it's $HOME\n"));
   expect(command).not.toContain('\n');
   expect((await run(command, 'kubectl', 'if [ $1 = apply ]; then cat; else echo $1; fi')).stdout).toBe(
     "crds\nwait\nit's $HOME",
@@ -35,7 +35,7 @@ test('applies the CRDs, waits, applies the rest, and stops at the first failure'
 });
 
 test('hands clusteradm the certificate authority in a file that does not outlast it', async () => {
-  const command = joinCommand('mc', { server: 'https://hub', token: "t'$x", ca: base64('PEM\n') });
+  const command = joinCommand('mc', { server: 'https://hub', token: "t'$x", ca: toBase64('PEM\n') });
   const { stdout, exitCode } = await run(command, 'clusteradm', 'printf "%s\\n" "$@"; cat "$9"; exit 3');
   const lines = stdout.split('\n');
   const [file] = lines.splice(8, 1);

@@ -1,4 +1,4 @@
-import { ownerReference, type Kind, type KubeObject } from '@quintet/shared-k8s';
+import { controllerReference, type Kind, type KubeObject } from '@quintet/shared-k8s';
 import { ACCOUNT, ADD_ON, ADD_ON_NAMESPACE, LABEL } from '../api/names.ts';
 import type { Spec } from '../api/registered-cluster.ts';
 import { header, namespaceOf } from '../objects.ts';
@@ -79,7 +79,7 @@ export function work(resource: KubeObject, owner: Account, manifests: object[]):
       name: ACCOUNT,
       namespace: owner.metadata.namespace,
       labels: nameLabels(resource),
-      ownerReferences: [{ ...ownerReference(owner), controller: true, blockOwnerDeletion: true }],
+      ownerReferences: [controllerReference(owner)],
     }),
     spec: { workload: { manifests } },
   };

@@ -1,13 +1,13 @@
-import { kinds, type ConfigMap, type Metadata, type Secret } from '@quintet/shared-k8s';
+import { kinds, toBase64, type ConfigMap, type Metadata, type Secret } from '@quintet/shared-k8s';
 import { stringify } from 'yaml';
 import { argoName, importName, kubeconfigName } from '../api/names.ts';
 import type { Spec } from '../api/registered-cluster.ts';
 import type { Credentials } from '../credentials.ts';
-import { base64, header } from '../objects.ts';
+import { header } from '../objects.ts';
 import { refusal } from './commands.ts';
 
 function secret(metadata: Metadata, texts: Record<string, string>): Secret {
-  const data = Object.fromEntries(Object.entries(texts).map(([key, text]) => [key, base64(text)]));
+  const data = Object.fromEntries(Object.entries(texts).map(([key, text]) => [key, toBase64(text)]));
   return { ...header(kinds.Secret, metadata), type: 'Opaque', data };
 }
 

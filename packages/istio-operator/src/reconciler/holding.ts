@@ -2,6 +2,7 @@ import {
   applyOver,
   condense,
   controllerOf,
+  controllerReference,
   Failure,
   hasCode,
   InvalidSpec,
@@ -9,7 +10,6 @@ import {
   isManagedBy,
   keyOf,
   messageOf,
-  ownerReference,
   StaleView,
   stampApplied,
   type Client,
@@ -96,7 +96,7 @@ export class Holding {
   /** The object as it is written: selected into the cache, and tied to the resource. */
   tied(object: Manifest): Manifest {
     const { labels, annotations, namespace } = object.metadata;
-    const reference = { ...ownerReference(this.owner), controller: true, blockOwnerDeletion: true };
+    const reference = controllerReference(this.owner);
     const metadata = {
       ...object.metadata,
       labels: { ...labels, [MANAGED.key]: MANAGED.value },

@@ -1,6 +1,7 @@
 import {
   Failure,
   fingerprint,
+  fromBase64,
   fromText,
   InvalidSpec,
   messageOf,
@@ -52,7 +53,7 @@ export function kubeconfigIn(secret: Secret | undefined, name: string): string {
     throw new InvalidSpec([
       `Secret ${name}: data must have the one key ${name}, but has ${keys.join(', ') || 'none'}`,
     ]);
-  const text = Buffer.from(secret.data?.[name] ?? '', 'base64').toString();
+  const text = fromBase64(secret.data?.[name]);
   try {
     if (!fromText(text)().getCurrentCluster()) throw new Error('the kubeconfig has no current context');
   } catch (error) {

@@ -1,10 +1,10 @@
 import {
   conditionOf,
   controllerOf,
+  controllerReference,
   InvalidSpec,
   keyOf,
   messageOf,
-  ownerReference,
   type KubeObject,
   type Metadata,
   type Pass,
@@ -58,7 +58,7 @@ function checkAttachable({ name, namespace }: Metadata, { spec, ...plane }: Plan
 async function belongTo(pass: RemotePass, owner: Istio): Promise<void> {
   if (controllerOf(pass.resource)?.uid === owner.metadata.uid) return;
   const others = pass.resource.metadata.ownerReferences?.filter(({ controller }) => !controller) ?? [];
-  const reference = { ...ownerReference(owner), controller: true, blockOwnerDeletion: true };
+  const reference = controllerReference(owner);
   await pass.patch({ metadata: { ownerReferences: [...others, reference] } });
 }
 

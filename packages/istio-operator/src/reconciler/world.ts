@@ -1,4 +1,5 @@
 import {
+  byAge,
   controllerOf,
   Failure,
   keyOf,
@@ -14,7 +15,7 @@ import { BUILT_IN_KINDS, CONFIG_KINDS, kinds } from '../api/kinds.ts';
 import { meshGateway } from '../api/mesh-gateway.ts';
 import { remoteIstio } from '../api/remote-istio.ts';
 import type { MeshStatus } from '../api/status.ts';
-import { byAge, findPlane, settleClaims, type Claims } from '../claims.ts';
+import { findPlane, settleClaims, type Claims } from '../claims.ts';
 import { CATALOG, crdName } from '../crds/catalog.ts';
 import { isEstablished } from '../crds/definitions.ts';
 import { PROXY_IMAGE_ANNOTATION } from '../injection/pod-facts.ts';
@@ -124,7 +125,7 @@ export class World {
     const others = this.istios
       .list()
       .filter(({ metadata }) => metadata.uid !== self.metadata.uid && !metadata.deletionTimestamp);
-    const rivals = byAge([self, ...others]).map((each) => ({
+    const rivals = [self, ...others].toSorted(byAge).map((each) => ({
       key: keyOf(each.metadata),
       plane: each === self ? plane : this.plane(each),
     }));

@@ -1,17 +1,12 @@
 import { X509Certificate } from 'node:crypto';
-import type { Secret } from '@quintet/shared-k8s';
+import { fromBase64, type Secret } from '@quintet/shared-k8s';
 
 const PEM = /-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g;
 const REFRESH_SECONDS = 300;
 
 /** The SPIFFE bundle of the certificates under the key `certs` of these Secrets. Throws for a malformed one. */
 export function trustBundle(secrets: Secret[]): object {
-  const certificates = secrets.flatMap(
-    ({ data }) =>
-      Buffer.from(data?.['certs'] ?? '', 'base64')
-        .toString()
-        .match(PEM) ?? [],
-  );
+  const certificates = secrets.flatMap(({ data }) => fromBase64(data?.['certs']).match(PEM) ?? []);
   const keys = certificates.map((pem) => {
     const { publicKey, raw } = new X509Certificate(pem);
     return { ...publicKey.export({ format: 'jwk' }), use: 'x509-svid', x5c: [raw.toString('base64')] };

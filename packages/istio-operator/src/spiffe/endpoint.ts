@@ -3,6 +3,7 @@ import { isIP } from 'node:net';
 
 import {
   fingerprint,
+  fromBase64,
   InvalidSpec,
   kinds,
   type Cache,
@@ -31,7 +32,7 @@ export interface EndpointOptions {
 
 /** A new address needs a new certificate. */
 const secretFor = (address: string): string => `istio-operator-spiffe-${fingerprint(address).slice(0, 8)}`;
-const read = ({ data }: Secret, key: string): string => Buffer.from(data?.[key] ?? '', 'base64').toString();
+const read = ({ data }: Secret, key: string): string => fromBase64(data?.[key]);
 
 async function selfSigned(host: string): Promise<Record<string, string>> {
   // Loaded on demand: few operators ever make this certificate.

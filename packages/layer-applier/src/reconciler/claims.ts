@@ -1,10 +1,9 @@
-import { fingerprint, StaleView, unless } from '@quintet/shared-k8s';
+import { fingerprint, isTerminating, StaleView, unless } from '@quintet/shared-k8s';
 import type { Spec } from '../api/spec.ts';
 import { addonsLayer, type Layer } from '../api/addons-layer.ts';
 import { helmRelease, type FluxSource, type Manifest } from '../flux/kinds.ts';
 import { usableArtifact } from '../flux/source.ts';
 import { fromReference, idOf } from '../resources/identity.ts';
-import { isTerminating } from '../resources/marks.ts';
 import type { Holdings } from './holdings.ts';
 import { topics } from './watches.ts';
 import { specOf } from './workshop.ts';

@@ -1,7 +1,7 @@
+import { isTerminating } from '@quintet/shared-k8s';
 import type { LayerPass } from '../api/addons-layer.ts';
 import { FINALIZER } from '../api/addons-layer.ts';
 import { chainOf } from '../dependencies.ts';
-import { isTerminating } from '../resources/marks.ts';
 import { pruning, some, type Verdict } from '../verdict.ts';
 import { edgesFor } from './gates.ts';
 import { Holdings } from './holdings.ts';

@@ -1,3 +1,4 @@
+import { isTerminating } from '@quintet/shared-k8s';
 import { timing } from '../api/spec.ts';
 import { helmRelease, isA, type Manifest } from '../flux/kinds.ts';
 import { isSuspended, needsOf } from '../flux/release.ts';
@@ -7,7 +8,6 @@ import {
   disownPatch,
   isHeld,
   isOrphaned,
-  isTerminating,
   ORPHANED_LABEL,
   orphanedAt,
   orphanPatch,

@@ -1,4 +1,4 @@
-import { Failure, StaleView } from '@quintet/shared-k8s';
+import { Failure, isTerminating, StaleView } from '@quintet/shared-k8s';
 import { APPROVE_ANNOTATION, type LayerPass } from '../api/addons-layer.ts';
 import { validateName } from '../api/spec.ts';
 import { helmRelease, isA } from '../flux/kinds.ts';
@@ -7,7 +7,7 @@ import { usableArtifact, whyUnusable } from '../flux/source.ts';
 import { standingOf } from '../ownership.ts';
 import { byName, idOf } from '../resources/identity.ts';
 import type { Listing } from '../resources/listing.ts';
-import { adoptPatch, holdPatch, isTerminating } from '../resources/marks.ts';
+import { adoptPatch, holdPatch } from '../resources/marks.ts';
 import { judge, type Progress } from '../rollout.ts';
 import { onHold, pending, type Verdict } from '../verdict.ts';
 import { applyChanges, HOLD_MANAGER, unservedDefinitions } from './apply.ts';

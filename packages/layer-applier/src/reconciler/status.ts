@@ -4,6 +4,7 @@ import {
   conditionOf,
   Failure,
   isRecord,
+  isTerminating,
   keyOf,
   messageOf,
   StaleView,
@@ -15,7 +16,6 @@ import { healthOf } from '../flux/release.ts';
 import { timePass } from '../metrics.ts';
 import { byName, fromReference, titleOf, toReference } from '../resources/identity.ts';
 import type { Listing } from '../resources/listing.ts';
-import { isTerminating } from '../resources/marks.ts';
 import { failed, pending, some, type Verdict } from '../verdict.ts';
 import { topics } from './watches.ts';
 import type { Workshop } from './workshop.ts';

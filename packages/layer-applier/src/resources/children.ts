@@ -1,7 +1,7 @@
-import { Failure, isRecord, type KubeObject } from '@quintet/shared-k8s';
+import { controllerReference, Failure, isRecord, type KubeObject } from '@quintet/shared-k8s';
 import { helmRelease, isA, type Manifest } from '../flux/kinds.ts';
 import { idOf, titleOf } from './identity.ts';
-import { controlledBy, LAYER_LABEL, UPDATE_VERSION_ANNOTATION } from './marks.ts';
+import { LAYER_LABEL, UPDATE_VERSION_ANNOTATION } from './marks.ts';
 
 /** A manifest and where it came from. */
 export interface Document {
@@ -57,6 +57,6 @@ export function place(documents: Document[], placement: Placement): Map<string, 
 export function asChildOf(layer: KubeObject, manifest: Manifest): Manifest {
   const { labels, ownerReferences = [] } = manifest.metadata;
   const metadata = { ...manifest.metadata, labels: { ...labels, [LAYER_LABEL]: layer.metadata.name } };
-  if (layer.metadata.uid) metadata.ownerReferences = [...ownerReferences, controlledBy(layer)];
+  if (layer.metadata.uid) metadata.ownerReferences = [...ownerReferences, controllerReference(layer)];
   return { ...manifest, metadata };
 }

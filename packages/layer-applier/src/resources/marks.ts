@@ -1,7 +1,7 @@
 import {
   APPLIED_ANNOTATION,
   controllerOf,
-  ownerReference,
+  controllerReference,
   timestamp,
   type KubeObject,
   type Metadata,
@@ -31,7 +31,6 @@ export const isOrphaned = ({ metadata }: KubeObject): boolean =>
   metadata.labels?.[ORPHANED_LABEL] !== undefined;
 export const isHeld = ({ metadata }: KubeObject): boolean =>
   metadata.annotations?.[HOLD_ANNOTATION] === 'true';
-export const isTerminating = ({ metadata }: KubeObject): boolean => metadata.deletionTimestamp !== undefined;
 
 /** When the object was labelled, in milliseconds. Undefined with no label, or an unreadable one. */
 export function orphanedAt({ metadata }: KubeObject): number | undefined {
@@ -41,12 +40,6 @@ export function orphanedAt({ metadata }: KubeObject): number | undefined {
 }
 
 type Owners = NonNullable<Metadata['ownerReferences']>;
-
-export const controlledBy = (layer: KubeObject): Owners[number] => ({
-  ...ownerReference(layer),
-  controller: true,
-  blockOwnerDeletion: true,
-});
 
 const otherOwners = ({ metadata }: KubeObject): Owners =>
   (metadata.ownerReferences ?? []).filter((owner) => !owner.controller);
@@ -59,7 +52,7 @@ export const orphanPatch = (now: Date): Patch => ({
 export const adoptPatch = (object: KubeObject, layer: KubeObject): Patch => ({
   metadata: {
     labels: { [ORPHANED_LABEL]: null, [LAYER_LABEL]: layer.metadata.name },
-    ownerReferences: [...otherOwners(object), controlledBy(layer)],
+    ownerReferences: [...otherOwners(object), controllerReference(layer)],
   },
 });
 

@@ -1,17 +1,9 @@
 import { createPrivateKey } from 'node:crypto';
-import { messageOf } from '@quintet/shared-k8s';
+import { fromBase64, messageOf, toBase64 } from '@quintet/shared-k8s';
 import * as z from 'zod';
 import { Fault } from '../api/fault.ts';
 import { withHttps } from '../https-call.ts';
-import {
-  assemble,
-  certificatesIn,
-  fromBase64,
-  isIssuedBy,
-  subjectOf,
-  toBase64,
-  type Identity,
-} from '../pki/identity.ts';
+import { assemble, certificatesIn, isIssuedBy, subjectOf, type Identity } from '../pki/identity.ts';
 import type { Enrollment } from '../pki/sources.ts';
 import { certificateRequest, tokenFor } from './signing.ts';
 

@@ -1,5 +1,6 @@
 import { createPrivateKey, createPublicKey, generateKeyPairSync, sign, webcrypto } from 'node:crypto';
-import { pemOf, toBase64 } from '../pki/identity.ts';
+import { toBase64 } from '@quintet/shared-k8s';
+import { pemOf } from '../pki/identity.ts';
 
 const CURVES: Record<string, { name: string; order: bigint }> = {
   prime256v1: { name: 'P-256', order: 0xffffffff00000000ffffffffffffffffbce6faada7179e84f3b9cac2fc632551n },

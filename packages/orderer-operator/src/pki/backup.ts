@@ -1,6 +1,6 @@
-import { fingerprint, timestamp } from '@quintet/shared-k8s';
+import { fingerprint, fromBase64, timestamp, toBase64 } from '@quintet/shared-k8s';
 import * as z from 'zod';
-import { fromBase64, toBase64, type Identity } from './identity.ts';
+import type { Identity } from './identity.ts';
 
 const KEPT = 10;
 

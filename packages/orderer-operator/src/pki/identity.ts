@@ -1,4 +1,5 @@
 import { createPrivateKey, createPublicKey, X509Certificate, type KeyObject } from 'node:crypto';
+import { toBase64 } from '@quintet/shared-k8s';
 import { Fault } from '../api/fault.ts';
 
 /** A certificate with what belongs to it, all in PEM. */
@@ -10,9 +11,6 @@ export interface Identity {
   /** The issuer of `cert` first. */
   intermediates: string[];
 }
-
-export const toBase64 = (data: string | Uint8Array): string => Buffer.from(data).toString('base64');
-export const fromBase64 = (data: string): string => Buffer.from(data, 'base64').toString();
 
 /** Decodes a field of the spec. The fault names the field and never quotes it. */
 export function decodeField(field: string, value: string): Buffer {

@@ -29,8 +29,9 @@ export interface Source {
 /** A key of a referenced Secret, decoded; undefined if there is none. */
 export type Lookup = (secret: string, key: string) => string | undefined;
 
+/** Drops a byte order mark, as reading the Secret back does. */
 const decode = (field: string, value: string | undefined): string | undefined =>
-  value ? decodeField(field, value).toString() : undefined;
+  value ? new TextDecoder().decode(decodeField(field, value)) : undefined;
 
 const certificates = (field: string, values: string[] = []): ReturnType<typeof certificatesIn>[number][] =>
   values.flatMap((value, index) =>

@@ -1,9 +1,8 @@
-import { fingerprint } from '@quintet/shared-k8s';
+import { fingerprint, toBase64 } from '@quintet/shared-k8s';
 import type { Use } from '../api/crypto-spec.ts';
 import { Fault } from '../api/fault.ts';
 import { usesHsm } from '../fabric/config.ts';
 import { appendBackup, readBackup, type BackedUp } from '../pki/backup.ts';
-import { toBase64 } from '../pki/identity.ts';
 import { isWhole } from '../provision.ts';
 import type { Context } from './context.ts';
 

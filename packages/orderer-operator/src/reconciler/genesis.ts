@@ -1,6 +1,6 @@
+import { toBase64 } from '@quintet/shared-k8s';
 import { ibpOrderer, specOf, type Orderer, type OrdererPass } from '../api/ibp-orderer.ts';
 import { genesisBlock } from '../fabric/genesis.ts';
-import { toBase64 } from '../pki/identity.ts';
 import { isWhole } from '../provision.ts';
 import { issuerOf } from '../resources/config-maps.ts';
 import { hostOf } from '../resources/names.ts';

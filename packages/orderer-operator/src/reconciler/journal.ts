@@ -1,5 +1,6 @@
+import { toBase64 } from '@quintet/shared-k8s';
 import type { Use } from '../api/crypto-spec.ts';
-import { toBase64, type Identity } from '../pki/identity.ts';
+import type { Identity } from '../pki/identity.ts';
 import type { Action } from '../renewal.ts';
 import type { Vault } from './vault.ts';
 

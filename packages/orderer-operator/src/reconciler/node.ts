@@ -1,4 +1,4 @@
-import { isManagedBy, kinds, type KubeObject } from '@quintet/shared-k8s';
+import { isManagedBy, kinds, toBase64, type KubeObject } from '@quintet/shared-k8s';
 import { Fault } from '../api/fault.ts';
 import type { OrdererPass } from '../api/ibp-orderer.ts';
 import { deadFields } from '../api/validation.ts';
@@ -6,7 +6,7 @@ import { hasAdmin } from '../api/version.ts';
 import { PIN_VARIABLE } from '../fabric/config.ts';
 import { nodeSummary } from '../health.ts';
 import { recordedInputs } from '../inputs.ts';
-import { decodeField, hasName, toBase64 } from '../pki/identity.ts';
+import { decodeField, hasName } from '../pki/identity.ts';
 import { accessKinds, accessOf } from '../resources/access.ts';
 import type { Material } from '../resources/blueprint.ts';
 import { connectionProfile, readSpecRecord, specRecord } from '../resources/config-maps.ts';

@@ -1,8 +1,8 @@
 import {
-  MANAGED_LABEL,
   controllerOf,
+  controllerReference,
   Failure,
-  ownerReference,
+  MANAGED_LABEL,
   type Kind,
   type KubeObject,
 } from '@quintet/shared-k8s';
@@ -11,9 +11,7 @@ import { NODE_LABEL } from '../resources/names.ts';
 
 type Owners = NonNullable<KubeObject['metadata']['ownerReferences']>;
 
-export const controlledBy = ({ resource }: OrdererPass): Owners => [
-  { ...ownerReference(resource), controller: true, blockOwnerDeletion: true },
-];
+export const controlledBy = ({ resource }: OrdererPass): Owners => [controllerReference(resource)];
 
 /** Whether an object is still tied to an earlier resource of this one's name, and so is about to be collected. */
 function requireCurrent({ resource }: OrdererPass, live: KubeObject): void {

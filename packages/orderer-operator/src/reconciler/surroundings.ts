@@ -1,9 +1,8 @@
-import { kinds, StaleView, type ConfigMap, type Pod, type Secret } from '@quintet/shared-k8s';
+import { fromBase64, kinds, StaleView, type ConfigMap, type Pod, type Secret } from '@quintet/shared-k8s';
 import { HSM_CONFIG_MAPS } from '../api/hsm-config.ts';
 import { parentOf, type Orderer, type OrdererPass } from '../api/ibp-orderer.ts';
 import { parseSettings, type Settings } from '../api/settings.ts';
 import type { Spec } from '../api/spec.ts';
-import { fromBase64 } from '../pki/identity.ts';
 import { referencesOf, type Lookup } from '../pki/sources.ts';
 import * as watch from './watches.ts';
 

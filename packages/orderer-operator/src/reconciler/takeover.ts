@@ -1,6 +1,5 @@
-import { kinds, type Deployment, type KubeObject } from '@quintet/shared-k8s';
+import { fromBase64, kinds, type Deployment, type KubeObject } from '@quintet/shared-k8s';
 import { INPUTS, inputsOf, type Inputs } from '../inputs.ts';
-import { fromBase64 } from '../pki/identity.ts';
 import type { Blueprint, Material } from '../resources/blueprint.ts';
 import { enqueue, inheritedRequests, QUEUE_KEY } from '../restart-queue.ts';
 import { blueprintFor, defaultedOf } from './admit.ts';

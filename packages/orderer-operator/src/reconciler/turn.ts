@@ -1,8 +1,7 @@
-import { conditionOf, kinds } from '@quintet/shared-k8s';
+import { conditionOf, fromBase64, kinds, toBase64 } from '@quintet/shared-k8s';
 import type { OrdererPass } from '../api/ibp-orderer.ts';
 import { isBft } from '../api/spec.ts';
 import { changesTemplate } from '../inputs.ts';
-import { fromBase64, toBase64 } from '../pki/identity.ts';
 import { lagging, quorumRisk } from '../quorum.ts';
 import {
   parseGoTime,

@@ -1,7 +1,7 @@
-import { fingerprint, kinds, type Secret } from '@quintet/shared-k8s';
+import { fingerprint, fromBase64, kinds, toBase64, type Secret } from '@quintet/shared-k8s';
 import type { Use } from '../api/crypto-spec.ts';
 import type { OrdererPass } from '../api/ibp-orderer.ts';
-import { fromBase64, toBase64, type Identity } from '../pki/identity.ts';
+import type { Identity } from '../pki/identity.ts';
 import { baseLabels, fullLabels, NODE_LABEL, type Node } from '../resources/names.ts';
 import { all, controlledBy, hold } from './ownership.ts';
 import { namespaceOf } from './surroundings.ts';

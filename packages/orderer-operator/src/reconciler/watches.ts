@@ -1,6 +1,7 @@
 import {
   conditionOf,
   fingerprint,
+  fromBase64,
   keyOf,
   kinds,
   type Cache,
@@ -18,7 +19,6 @@ import { parentOf, specOf, type Orderer } from '../api/ibp-orderer.ts';
 import { referencesOf } from '../pki/sources.ts';
 import { labelPrefix, NODE_LABEL, nodeOfSecret } from '../resources/names.ts';
 import { entriesOf, parseRestarts, QUEUE_KEY, QUEUE_NAME } from '../restart-queue.ts';
-import { fromBase64 } from '../pki/identity.ts';
 
 export const SETTINGS_NAME = 'operator-config';
 export const ELECTION_NAME = 'c30dd930.ibp.com';

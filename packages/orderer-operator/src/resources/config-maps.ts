@@ -1,11 +1,11 @@
 import { X509Certificate } from 'node:crypto';
-import { isRecord, type ConfigMap, type Metadata } from '@quintet/shared-k8s';
+import { fromBase64, isRecord, toBase64, type ConfigMap, type Metadata } from '@quintet/shared-k8s';
 import { stringify } from 'yaml';
 import { parseYaml } from '../api/settings.ts';
 import { ordererSpec, type Spec } from '../api/spec.ts';
 import { hasAdmin } from '../api/version.ts';
 import { environmentOf, trustedFiles } from '../fabric/environment.ts';
-import { fromBase64, isIssuedBy, toBase64, type Identity } from '../pki/identity.ts';
+import { isIssuedBy, type Identity } from '../pki/identity.ts';
 import type { Blueprint, Material } from './blueprint.ts';
 import { baseLabels, hostOf, metadataOf, type Node } from './names.ts';
 

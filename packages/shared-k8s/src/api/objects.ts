@@ -68,9 +68,25 @@ export function controllerOf(object: KubeObject): OwnerReference | undefined {
   return object.metadata.ownerReferences?.find((owner) => owner.controller);
 }
 
+export function isTerminating(object: KubeObject | undefined): boolean {
+  return object?.metadata.deletionTimestamp !== undefined;
+}
+
 /** A reference to `owner` that does not claim control. */
 export function ownerReference({ apiVersion, kind, metadata }: KubeObject): OwnerReference {
   return { apiVersion, kind, name: metadata.name, uid: metadata.uid ?? '' };
+}
+
+/** The reference that makes `owner` an object's controller. */
+export function controllerReference(owner: KubeObject): OwnerReference {
+  return { ...ownerReference(owner), controller: true, blockOwnerDeletion: true };
+}
+
+/** Sorts the oldest first, and those of one second by namespace and name. */
+export function byAge(a: KubeObject, b: KubeObject): number {
+  const rank = ({ metadata }: KubeObject): string =>
+    `${metadata.creationTimestamp} ${metadata.namespace} ${metadata.name}`;
+  return rank(a) < rank(b) ? -1 : 1;
 }
 
 /** Orders two resource versions of one kind. One that is not a number is older than any that is. */
@@ -95,3 +111,9 @@ export function fingerprint(value: unknown): string {
 export function timestamp(time = new Date()): string {
   return `${time.toISOString().slice(0, 19)}Z`;
 }
+
+/** Encodes as a Secret's `data` is. */
+export const toBase64 = (data: string | Uint8Array): string => Buffer.from(data).toString('base64');
+
+/** The text of a Secret's value, less any byte order mark. Empty for a missing one. */
+export const fromBase64 = (encoded = ''): string => new TextDecoder().decode(Buffer.from(encoded, 'base64'));

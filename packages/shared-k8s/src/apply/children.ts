@@ -3,7 +3,7 @@ import {
   controllerOf,
   isKind,
   keyOf,
-  ownerReference,
+  controllerReference,
   type Kind,
   type KubeObject,
   type ObjectName,
@@ -169,7 +169,7 @@ export class Children {
       ...given,
       ...this.#locate(this.#kindOf(child), given),
       labels: { ...given.labels, [MANAGED_LABEL]: this.#options.managedBy },
-      ownerReferences: [{ ...ownerReference(this.#owner), controller: true, blockOwnerDeletion: true }],
+      ownerReferences: [controllerReference(this.#owner)],
     };
     return stampApplied({ ...child, metadata: { ...metadata, resourceVersion } }, { ...child, metadata });
   }

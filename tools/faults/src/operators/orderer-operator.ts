@@ -1,7 +1,7 @@
-import { kinds, type ConfigMap, type KubeObject } from '@quintet/shared-k8s';
+import { fromBase64, kinds, toBase64, type ConfigMap, type KubeObject } from '@quintet/shared-k8s';
 import { ibpOrderer } from '../../../../packages/orderer-operator/src/api/ibp-orderer.ts';
 import { readBackup } from '../../../../packages/orderer-operator/src/pki/backup.ts';
-import { fromBase64, isPair, toBase64 } from '../../../../packages/orderer-operator/src/pki/identity.ts';
+import { isPair } from '../../../../packages/orderer-operator/src/pki/identity.ts';
 import type { Note } from '../../../../packages/orderer-operator/src/reconciler/journal.ts';
 import { accessKinds } from '../../../../packages/orderer-operator/src/resources/access.ts';
 import { exposureKinds } from '../../../../packages/orderer-operator/src/resources/exposure.ts';
