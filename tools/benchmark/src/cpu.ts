@@ -31,7 +31,10 @@ export function meterCpu(operator: number | undefined): () => Cpu {
   return () => {
     const after = Object.entries(cpuSoFar(operator));
     return Object.fromEntries(
-      after.map(([key, value]) => [key, Math.max(0, value - before[key as keyof Cpu])]),
+      after.map(([key, value]) => [
+        key,
+        Math.max(0, Math.round((value - before[key as keyof Cpu]) * TICKS) / TICKS),
+      ]),
     ) as Cpu;
   };
 }

@@ -84,7 +84,7 @@ export function tablesOf(results: Result[]): Record<string, string> {
       'ours ÷ original': (of) => ratio(of('requests'), of('requests', 'original')),
     }),
     cpu: table(batches, {
-      operator: beside('cpu'),
+      'the operator': beside('cpu'),
       'API server and etcd': beside('serverCpu', all),
       harness: beside('harnessCpu', all),
       'all else': beside('foreignCpu', all),
