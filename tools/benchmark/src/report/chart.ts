@@ -42,7 +42,7 @@ export function chartOf(results: Result[]): Promise<string> {
       },
       { mark: { type: 'text', align: 'left', dx: 4 }, encoding: { text: { field: 'label' } } },
     ],
-    config: { legend: { orient: 'bottom' }, axis: { labelFontSize: 12 } },
+    config: { legend: { orient: 'bottom' }, axis: { labelFontSize: 12, labelLimit: 400 } },
   });
   return new View(parse(spec), { renderer: 'none' }).toSVG();
 }
