@@ -15,8 +15,8 @@ export async function report(file: string): Promise<void> {
     .map((line) => JSON.parse(line) as Result);
   const tables = tablesOf(results);
   const page = (await readFile(PAGE, 'utf8')).replaceAll(
-    /(<!-- table: (\w+) -->)\n+(?:\|.*\n)*/g,
-    (_, marker: string, name: string) => `${marker}\n\n${tables[name]}\n`,
+    /(<!-- table: (\w+) -->)\n+(?:\|.*\n)*\n*/g,
+    (_, marker: string, name: string) => `${marker}\n\n${tables[name]}\n\n`,
   );
   await writeFile(PAGE, page);
   await writeFile(PAGE.replace(/md$/, 'svg'), await chartOf(results));
