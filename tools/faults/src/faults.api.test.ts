@@ -43,6 +43,17 @@ test.for([...subjects].filter(([operator]) => operator !== PLANTED))(
   },
 );
 
+test("layer-applier takes no user's release on the word of an old commit", LONG, async () => {
+  const operator = 'layer-applier';
+  const trial = new Trial(await Stage.open(operator, subjects.get(operator), plane));
+  onTestFinished(() => trial.stage.close());
+  await trial.calibrate(['successor']);
+  const results = await trial.play([
+    { operator, scenario: 'successor', fault: 'delay', point: 'gitrepositories' },
+  ]);
+  expect(results).toMatchObject([{ struck: true, problems: [] }]);
+});
+
 describe('orderer-operator', () => {
   let trial;
   afterAll(() => trial?.stage.close());

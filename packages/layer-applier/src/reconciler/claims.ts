@@ -1,12 +1,17 @@
 import { fingerprint, isTerminating, StaleView, unless } from '@quintet/shared-k8s';
 import type { Spec } from '../api/spec.ts';
 import { addonsLayer, type Layer } from '../api/addons-layer.ts';
-import { helmRelease, type FluxSource, type Manifest } from '../flux/kinds.ts';
+import { helmRelease, type Artifact, type FluxSource, type Manifest } from '../flux/kinds.ts';
 import { usableArtifact } from '../flux/source.ts';
 import { fromReference, idOf } from '../resources/identity.ts';
 import type { Holdings } from './holdings.ts';
 import { topics } from './watches.ts';
 import { specOf } from './workshop.ts';
+
+const OUTDATED = 'a layer or its source has changed';
+
+export const isSameSpec = (a: Layer | undefined, { metadata }: Layer): boolean =>
+  a?.metadata.uid === metadata.uid && a?.metadata.generation === metadata.generation;
 
 async function listedBy({ pass, shop }: Holdings, layer: Layer): Promise<string[]> {
   const spec = specOf(layer);
@@ -26,6 +31,16 @@ async function storedSource({ pass, shop }: Holdings, spec: Spec): Promise<FluxS
   if (![namespace, name].every((part) => /^[a-z\d][a-z\d.-]{0,252}$/.test(part))) return undefined;
   const found = pass.client.list(spec.source.kind, { namespace, fieldSelector: `metadata.name=${name}` });
   return (await unless([404], found))?.[0];
+}
+
+/** Throws `StaleView` if the layer, or the artifact of its source, has a successor that a watch has yet to show. */
+export async function requireStored(holdings: Holdings, { digest }: Artifact): Promise<void> {
+  const { pass, layer } = holdings;
+  const [stored, source] = await Promise.all([
+    pass.client.get(addonsLayer, layer.metadata),
+    storedSource(holdings, pass.spec),
+  ]);
+  if (!isSameSpec(stored, layer) || usableArtifact(source)?.digest !== digest) throw new StaleView(OUTDATED);
 }
 
 /** A hash of all that decides what these layers list. Each source is asked for once, before the first wait. */
@@ -63,7 +78,7 @@ export async function claimantsOf(holdings: Holdings, objects: Manifest[]): Prom
   const stored = await basisOf(holdings, await pass.client.list(addonsLayer), (spec) =>
     storedSource(holdings, spec),
   );
-  if (stored !== (await cached)) throw new StaleView('a layer or its source has changed');
+  if (stored !== (await cached)) throw new StaleView(OUTDATED);
   for (const [index, { metadata }] of others.entries()) {
     for (const object of (lists[index] ?? []).flatMap((id) => byId.get(id) ?? []))
       claimants.set(object, metadata.name);

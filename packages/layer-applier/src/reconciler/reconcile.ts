@@ -11,6 +11,7 @@ import { adoptPatch, holdPatch } from '../resources/marks.ts';
 import { judge, type Progress } from '../rollout.ts';
 import { onHold, pending, type Verdict } from '../verdict.ts';
 import { applyChanges, HOLD_MANAGER, unservedDefinitions } from './apply.ts';
+import { isSameSpec, requireStored } from './claims.ts';
 import { dependencyGate, ownershipGate, recheckAfterInterval, versionGate, type Snapshot } from './gates.ts';
 import { all, Holdings } from './holdings.ts';
 import { preview } from './preview.ts';
@@ -56,8 +57,7 @@ async function adopt(holdings: Holdings): Promise<void> {
 
 /** Reading can take long, and nothing may be deleted or applied on the word of a spec or artifact since replaced. */
 function requireCurrent({ pass, shop, layer, name }: Holdings, { artifact }: Snapshot): undefined {
-  const stored = pass.resources.get(name)?.metadata;
-  const same = stored?.uid === layer.metadata.uid && stored?.generation === layer.metadata.generation;
+  const same = isSameSpec(pass.resources.get(name), layer);
   if (!same || usableArtifact(shop.sourceOf(pass, pass.spec).object)?.digest !== artifact.digest)
     throw new StaleView('the layer or its source has changed');
 }
@@ -97,6 +97,9 @@ function unreadyOf(holdings: Holdings): Progress['unready'] {
 async function deploy(holdings: Holdings, snapshot: Snapshot): Promise<Verdict> {
   const { pass } = holdings;
   const { version, timeout } = pass.spec;
+  // What is taken on the word of an old commit would be pruned on that of the next.
+  if (holdings.listed().some((object) => standingOf(object, holdings.layer) === 'take'))
+    await requireStored(holdings, snapshot.artifact);
   const wrote = await applyChanges(holdings);
   const {
     status: stored = {},
