@@ -201,7 +201,7 @@ export const transportFaults: Record<string, Fault> = {
       await gather(batch, begin, (call) => call.pass());
       // The stand-ins and the user must not be caught in a request: only the operator is on trial.
       await batch.lull();
-      await batch.stage.plane.restartApiServer();
+      await batch.stage.restartApiServer();
       batch.reconnect();
     },
   },

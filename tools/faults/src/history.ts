@@ -4,17 +4,17 @@ import { titleOf, type Step } from './view.ts';
 
 /**
  * Tells of every change to a kind, straight from the API server, until `signal` aborts. An informer will not
- * do: it merges changes, and forgets the version of a deletion. Resolves once it has listed.
+ * do: it merges changes, and forgets the version of a deletion. Resolves once it has listed. `known` holds
+ * what an earlier call has told.
  */
 export function follow(
   admin: Client,
-  kind: Kind,
+  { kind, known }: { kind: Kind; known: Map<string, KubeObject> },
   signal: AbortSignal,
   tell: (step: Step) => void,
 ): Promise<void> {
   const client = admin.with({ signal });
   const listed = Promise.withResolvers<void>();
-  const known = new Map<string, KubeObject>();
   let version: string | undefined;
 
   function record({ type, object }: Step): void {

@@ -43,7 +43,9 @@ export function outcomeOf(run: Run, subject: Subject, tuned: boolean): Outcome {
     );
   const { rebuilds } = subject.scenarios[run.seed.scenario] ?? {};
   const earlier = new Set(
-    run.steps.slice(0, rebuilds ? 0 : run.began).map(({ object }) => object.metadata.uid),
+    run.steps
+      .slice(0, run.began)
+      .flatMap(({ object }) => (rebuilds?.test(titleOf(object)) ? [] : [object.metadata.uid])),
   );
   const entries = run.view.all().flatMap((stored) => {
     const object = subject.blur ? subject.blur(decoded(stored), tuned) : decoded(stored);

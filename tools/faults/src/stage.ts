@@ -9,7 +9,7 @@ import {
   type ControlPlane,
   type Proxy,
 } from '@quintet/control-plane';
-import { kinds, unless, type Kind } from '@quintet/shared-k8s';
+import { kinds, unless, type Kind, type KubeObject } from '@quintet/shared-k8s';
 import {
   Admin,
   bundleOf,
@@ -75,7 +75,8 @@ export class Stage {
   /** When a run's object last changed, or a process started. Infinite while one is starting. */
   changedAt = 0;
   readonly #collector: Collector;
-  readonly #closing = new AbortController();
+  readonly #histories: { kind: Kind; known: Map<string, KubeObject> }[];
+  #following = new AbortController();
 
   private constructor(operator: string, parts: Pick<Stage, 'plane' | 'admin' | 'proxy' | 'subject'>) {
     this.operator = operator;
@@ -83,7 +84,7 @@ export class Stage {
     this.program = bundleOf(operator);
     this.kinds = [kinds.Namespace, ...parts.subject.kinds];
     this.#collector = new Collector(this.kinds);
-    setMaxListeners(0, this.#closing.signal);
+    this.#histories = this.kinds.map((kind) => ({ kind, known: new Map() }));
   }
 
   /** Several stages can share a control plane, unless one restarts its API server. */
@@ -93,11 +94,15 @@ export class Stage {
     const start = (): Promise<OperatorProcess> => OperatorProcess.start(bundleOf(operator), plane.kubeconfig);
     const subject = await prepare({ plane, admin, proxyUrl: proxy.url, start });
     const stage = new Stage(operator, { plane, admin, proxy, subject });
-    const { signal } = stage.#closing;
-    await Promise.all(
-      stage.kinds.map((kind) => follow(admin.client, kind, signal, (step) => stage.#record(step))),
-    );
+    await stage.#follow();
     return stage;
+  }
+
+  /** Resolves once the record is current again: the order of changes that it missed could not be told. */
+  async restartApiServer(): Promise<void> {
+    this.#following.abort();
+    await this.plane.restartApiServer();
+    await this.#follow();
   }
 
   /** The run that one of these texts names, tried in order. */
@@ -164,9 +169,19 @@ export class Stage {
 
   async close(): Promise<void> {
     await this.kill();
-    this.#closing.abort();
+    this.#following.abort();
     this.proxy.close();
     await Promise.all([this.subject.close?.(), this.admin.close()]);
+  }
+
+  async #follow(): Promise<void> {
+    const { signal } = (this.#following = new AbortController());
+    setMaxListeners(0, signal);
+    await Promise.all(
+      this.#histories.map((history) =>
+        follow(this.admin.client, history, signal, (step) => this.#record(step)),
+      ),
+    );
   }
 
   #record(step: Step): void {

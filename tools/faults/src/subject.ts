@@ -9,8 +9,8 @@ export interface Scenario {
   given?(run: Run): Promise<unknown>;
   /** What the user does, and then waits for. The fault strikes during this. */
   when(run: Run): Promise<unknown>;
-  /** It is left to chance which objects are kept, and which are deleted and made again. */
-  rebuilds?: true;
+  /** The titles of the objects for which it is left to chance whether they are kept, or deleted and made again. */
+  rebuilds?: RegExp;
 }
 
 /** Asked after each change to a run's objects, in the order of their storing. Returns whether it still holds. */

@@ -54,6 +54,8 @@ function scenariosOn(hub: StandInHub): { create: Scenario } & Record<string, Sce
     },
     // The hub's administrator deletes the ManagedCluster, and the spoke moves to its replacement.
     move: {
+      // The Secret goes only if a pass comes before the hub has the new command.
+      rebuilds: /^Secret .*-import$/,
       given: install,
       async when(run) {
         const resource = await run.ready(registeredCluster, NAME);

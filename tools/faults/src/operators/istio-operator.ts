@@ -69,7 +69,7 @@ const scenarios = {
     },
   },
   recreate: {
-    rebuilds: true,
+    rebuilds: /./,
     given: installPlane,
     async when(run) {
       await run.force(istio, 'cp');

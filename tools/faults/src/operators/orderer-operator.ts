@@ -1,9 +1,17 @@
-import { fromBase64, kinds, toBase64, type ConfigMap, type KubeObject } from '@quintet/shared-k8s';
+import {
+  fromBase64,
+  kinds,
+  toBase64,
+  type ConfigMap,
+  type Deployment,
+  type KubeObject,
+} from '@quintet/shared-k8s';
 import { ibpOrderer } from '../../../../packages/orderer-operator/src/api/ibp-orderer.ts';
 import { readBackup } from '../../../../packages/orderer-operator/src/pki/backup.ts';
 import { isPair } from '../../../../packages/orderer-operator/src/pki/identity.ts';
 import type { Note } from '../../../../packages/orderer-operator/src/reconciler/journal.ts';
 import { accessKinds } from '../../../../packages/orderer-operator/src/resources/access.ts';
+import { RESTARTED_AT } from '../../../../packages/orderer-operator/src/resources/deployment.ts';
 import { exposureKinds } from '../../../../packages/orderer-operator/src/resources/exposure.ts';
 import { BASE } from '../../../../packages/orderer-operator/test/base-spec.ts';
 import { newAuthority, newPair } from '../../../../packages/orderer-operator/test/pki.ts';
@@ -104,6 +112,9 @@ const rules: Record<string, Rule> = {
 
 function blur(object: KubeObject, tuned: boolean): KubeObject | undefined {
   const { kind, metadata } = object;
+  // A chain restarts the node, and taking the mark of that away would restart it again.
+  for (const marked of tuned ? [metadata, (object as Deployment).spec?.template?.metadata] : [])
+    delete marked?.annotations?.[RESTARTED_AT];
   // The stand-in names a pod for its template, which has hashes of the certificates.
   if (kind === kinds.Pod.kind)
     return { ...object, metadata: { ...metadata, name: metadata.labels?.['app'] ?? '' } };
