@@ -1,11 +1,11 @@
 import { subscribe, unsubscribe } from 'node:diagnostics_channel';
 import { readFile, writeFile } from 'node:fs/promises';
 import path from 'node:path';
-import { startControlPlane } from '@quintet/control-plane';
+import { startControlPlane, writeKubeconfig } from '@quintet/control-plane';
 import { Admin } from '@quintet/test-kit';
 import { afterAll, describe, expect, onTestFinished, test } from 'vitest';
 import { Cluster, fromFiles, fromText, kinds } from '../src/index.ts';
-import { startRelay, writeKubeconfig } from './relay.ts';
+import { startRelay } from './relay.ts';
 
 const plane = await startControlPlane();
 const admin = new Admin(plane.kubeconfig);
@@ -126,11 +126,7 @@ describe('client', () => {
   test('a rejected token is read again from its file', async () => {
     const [tokenFile, kubeconfig] = ['token', 'rotating'].map((name) => path.join(plane.dir, name));
     await writeFile(tokenFile, 'expired');
-    await writeKubeconfig(
-      kubeconfig,
-      { server: plane.url, 'certificate-authority-data': btoa(plane.ca) },
-      { tokenFile },
-    );
+    await writeKubeconfig(kubeconfig, { url: plane.url, ca: plane.ca, tokenFile });
     const { client } = open(fromFiles(kubeconfig));
     await expect(client.get(kinds.Namespace, { name: 'default' })).rejects.toMatchObject({ code: 401 });
     await writeFile(tokenFile, `${plane.token}\n`);

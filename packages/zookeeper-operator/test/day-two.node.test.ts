@@ -1,8 +1,7 @@
 import { generateKeyPairSync } from 'node:crypto';
 import { olderZookeeperImage } from '@quintet/images';
 import { kinds } from '@quintet/shared-k8s';
-import { until } from '@quintet/test-kit';
-import { afterAll, afterEach, beforeEach, describe, expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { Session } from '../src/zookeeper/session.ts';
 import { nodeRig, QUICK } from './node-rig.ts';
 import { bundleFrom, newAuthority, newKey, tlsEntries } from './pki.ts';
@@ -47,14 +46,7 @@ test("an ensemble forms on Debian's ZooKeeper 3.8", async () => {
 
 // Each test goes on from the state that the last one left.
 describe('while a client writes, and loses nothing, the ensemble', () => {
-  let stopWriting;
-  let writtenBefore;
-  beforeEach(() => {
-    stopWriting ??= zk.startWriting();
-    writtenBefore = zk.acknowledged.length;
-  });
-  afterEach(() => until('the client to write', () => zk.acknowledged.length > writtenBefore + 5));
-  afterAll(() => stopWriting?.());
+  zk.keepWriting();
 
   test('upgrades to 3.9, the leader last', async () => {
     await zk.expectRolls(1, () => zk.patch({ image: { tag: '3.9.4' }, config: null }));

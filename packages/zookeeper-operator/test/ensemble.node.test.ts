@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { kinds } from '@quintet/shared-k8s';
 import { isWrite } from '@quintet/test-kit';
-import { afterAll, beforeEach, describe, expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { nodeRig, QUICK } from './node-rig.ts';
 
 const { cluster, admin, ensemble, metrics, requestsDuring, setOperatorReplicas } = await nodeRig({
@@ -75,16 +75,10 @@ describe('a new ensemble', () => {
 });
 
 describe('while a client writes, the ensemble loses nothing as it', () => {
-  let stopWriting;
-  let writtenBefore;
-  beforeEach(() => {
-    stopWriting ??= zk.startWriting();
-    writtenBefore = zk.acknowledged.length;
-  });
-  afterAll(() => stopWriting?.());
+  zk.keepWriting();
 
   test('grows to 5 with no restart', async () => {
-    const founders = await zk.uids();
+    const [founders, writtenBefore] = [await zk.uids(), zk.acknowledged.length];
     await zk.kubectl('scale', 'zk/zk', '--replicas=5');
     await zk.expectWhole(5);
     expect((await zk.child(kinds.ConfigMap, '-connection')).data.ZOOKEEPER.split(',')).toHaveLength(5);

@@ -3,7 +3,7 @@ import { operatorImage, zookeeperImage, type Image } from '@quintet/images';
 import { startCluster } from '@quintet/local-cluster';
 import { kinds, type Pod } from '@quintet/shared-k8s';
 import { Admin, installChart, OPERATOR_NAMESPACE, until, userOf } from '@quintet/test-kit';
-import { afterAll, expect, onTestFailed } from 'vitest';
+import { afterAll, afterEach, beforeEach, expect, onTestFailed } from 'vitest';
 import { leaderView, serverState } from '../src/zookeeper/four-letter-words.ts';
 import { voterIds } from '../src/zookeeper/members.ts';
 import { Session } from '../src/zookeeper/session.ts';
@@ -118,6 +118,18 @@ export async function nodeRig({ flags = [], images = [], later }: RigOptions = {
       };
     }
 
+    /** Has a client write throughout the current suite, and requires that it gets through in each test. */
+    function keepWriting() {
+      let stop;
+      let before = 0;
+      beforeEach(() => {
+        stop ??= startWriting();
+        before = acknowledged.length;
+      });
+      afterEach(() => until('the client to write', () => acknowledged.length > before + 5));
+      afterAll(() => stop?.());
+    }
+
     /** Waits for Ready, then asks the servers themselves: one leader, the pods as voters, every write on each. */
     async function expectWhole(replicas: number) {
       await zk.condition('Ready');
@@ -195,7 +207,7 @@ export async function nodeRig({ flags = [], images = [], later }: RigOptions = {
       access,
       inSession,
       acknowledged,
-      startWriting,
+      keepWriting,
       expectWhole,
       expectRolls,
       explainFailure,

@@ -1,6 +1,6 @@
 import { kinds } from '@quintet/shared-k8s';
 import { isWrite } from '@quintet/test-kit';
-import { afterAll, beforeEach, describe, expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { nodeRig } from './node-rig.ts';
 import { pravegaImages, startPravega } from './pravega.ts';
 
@@ -63,9 +63,7 @@ test('the Go operator builds an ensemble, and is stopped', async () => {
 
 // Each test goes on from the state that the last one left.
 describe('while a client writes, and loses nothing, ours', () => {
-  let stopWriting;
-  beforeEach(() => void (stopWriting ??= zk.startWriting()));
-  afterAll(() => stopWriting?.());
+  zk.keepWriting();
 
   test('takes it over with no change of pod, claim, revision, address or member list', async () => {
     const before = await inventory();
