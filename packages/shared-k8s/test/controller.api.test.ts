@@ -339,3 +339,21 @@ describe('a pass', () => {
       .toEqual(['test.quintet.dev/theirs']);
   });
 });
+
+test('after a restart, an edit made meanwhile goes before the resources that have none', async () => {
+  const order: string[] = [];
+  const { start, namespace } = await setUp({
+    reconcile: async ({ resource }) => void order.push(resource.metadata.name),
+  });
+  const stop = await start();
+  for (const name of ['a', 'b', 'c']) {
+    const metadata = { namespace, name };
+    await client.create(bundle, { apiVersion: bundle.apiVersion, kind: 'Bundle', metadata, spec: {} });
+    await admin.condition(bundle, metadata, { type: 'Ready', status: 'True' });
+  }
+  await stop();
+  await client.patch(bundle, { namespace, name: 'c' }, { spec: { even: 2 } });
+  order.length = 0;
+  await start();
+  await expect.poll(() => order.slice(0, 3)).toEqual(['c', 'a', 'b']);
+});

@@ -20,6 +20,10 @@ function needsPass({ before, after, origin }: Change<Resource>): boolean {
   return origin !== 'write' || sansStatus(before) !== sansStatus(after);
 }
 
+/** An edit made while no operator ran goes before the resources that are only looked over. */
+const isUnhandled = (resource: Resource | undefined): boolean =>
+  resource?.status?.observedGeneration !== resource?.metadata.generation;
+
 /** Starts a controller's watches, and turns their changes into keys on its queue. */
 export function wire(
   definition: ControllerDefinition,
@@ -39,7 +43,7 @@ export function wire(
         object ? watch.wakes(object, resources) : [],
       );
       for (const key of keys) {
-        if (change.origin === 'initial') queue.add(key, 'low');
+        if (change.origin === 'initial') queue.add(key, isUnhandled(resources.get(key)) ? 'normal' : 'low');
         else if (watch.debounceMs) queue.addAfter(key, watch.debounceMs);
         else queue.add(key);
       }

@@ -10,7 +10,8 @@ function queueOf(workers, handle = (_key, _aside) => sleep(10)) {
   const runs: string[] = [];
   const begun = performance.now();
   const work = async (key, aside) => {
-    runs.push(`${key}@${performance.now() - begun}`);
+    // To the ten below, since the fake clock counts a turn of the event loop as a millisecond.
+    runs.push(`${key}@${Math.floor((performance.now() - begun) / 10) * 10}`);
     await handle(key, aside);
   };
   const queue = new WorkQueue({ name: 'test', workers, minRetryMs: 100, maxRetryMs: 400, work });
@@ -35,6 +36,16 @@ test('changed keys overtake those of the first list, even one that was already w
   queue.add('c');
   await vi.runAllTimersAsync();
   expect(runs).toEqual(['a@0', 'new@10', 'c@20', 'b@30']);
+});
+
+test('runs that never wait leave room for an event between them', async () => {
+  vi.useRealTimers();
+  const order: string[] = [];
+  const { queue } = queueOf(4, async (key) => {
+    if (order.push(key) === 1) setImmediate(() => queue.add('changed'));
+  });
+  for (const key of 'abcdef') queue.add(key, 'low');
+  await expect.poll(() => order).toEqual(['a', 'b', 'changed', 'c', 'd', 'e', 'f']);
 });
 
 test('retries double up to the limit, and start over after a success', async () => {

@@ -25,6 +25,7 @@ export class WorkQueue {
   readonly #timers = new Map<string, { due: number; timer: NodeJS.Timeout }>();
   readonly #failures = new Map<string, number>();
   #busy = 0;
+  #hasTurn = false;
   #state: 'new' | 'started' | 'stopped' = 'new';
 
   constructor(options: QueueOptions) {
@@ -48,8 +49,7 @@ export class WorkQueue {
     this.#waiting[priority].set(key, low.get(key) ?? performance.now());
     if (priority === 'normal') low.delete(key);
     queueMetrics.adds.inc(this.#labels);
-    // Deferred, so that events that arrive together cause one run.
-    queueMicrotask(() => this.#dispatch());
+    this.#dispatch();
   }
 
   /** Adds the key after a delay, unless it runs sooner. Of several delays the shortest wins. */
@@ -95,20 +95,32 @@ export class WorkQueue {
     this.#timers.delete(key);
   }
 
+  /**
+   * Starts one key in each turn of the event loop. Events that arrive together then cause one run, and
+   * a thousand runs that need no request do not keep a new event, or a health probe, waiting.
+   */
   #dispatch(): void {
+    if (this.#hasTurn) return;
+    this.#hasTurn = true;
+    setImmediate(() => {
+      this.#hasTurn = false;
+      this.#startNext();
+    });
+  }
+
+  #startNext(): void {
     const { normal, low } = this.#waiting;
-    while (this.#state === 'started' && this.#busy < this.#options.workers) {
-      const waiting = normal.size > 0 ? normal : low;
-      const [next] = waiting;
-      if (!next) return;
-      const [key, added] = next;
-      const since = performance.now();
-      waiting.delete(key);
-      this.#cancelTimer(key);
-      queueMetrics.waited.observe(this.#labels, (since - added) / 1000);
-      this.#busy++;
-      this.#running.set(key, { since, done: Promise.resolve().then(() => this.#run(key, since)) });
-    }
+    const waiting = normal.size > 0 ? normal : low;
+    const [next] = waiting;
+    if (!next || this.#state !== 'started' || this.#busy >= this.#options.workers) return;
+    const [key, added] = next;
+    const since = performance.now();
+    waiting.delete(key);
+    this.#cancelTimer(key);
+    queueMetrics.waited.observe(this.#labels, (since - added) / 1000);
+    this.#busy++;
+    this.#running.set(key, { since, done: Promise.resolve().then(() => this.#run(key, since)) });
+    this.#dispatch();
   }
 
   async #run(key: string, since: number): Promise<void> {
