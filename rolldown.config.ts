@@ -1,9 +1,9 @@
 import { chmod, copyFile, readFile, writeFile } from 'node:fs/promises';
 import { defineConfig } from 'rolldown';
 import license from 'rollup-plugin-license';
+import { NODE_FLAGS } from './packages/shared-k8s/src/process/node-flags.ts';
 
-// The flag saves about 30 MiB under load, and NODE_OPTIONS cannot carry it.
-const SHEBANG = '#!/usr/bin/env -S node --optimize-for-size';
+const SHEBANG = `#!/usr/bin/env -S node ${NODE_FLAGS.join(' ')}`;
 
 /** The package's command. It is a file of its own because an old Node fails on the bundle before running any of it. */
 const launcher = (name: string, major: number): string => `${SHEBANG}
@@ -14,9 +14,16 @@ else {
 }
 `;
 
+/** One character past ASCII makes Node hold the whole source at two bytes each, and `charset` passes over comments. */
+const escapeNotices = (code: string): string =>
+  code.replaceAll(/^\/\*! .*?\*\//gm, (notice) =>
+    notice.replaceAll(/\P{ASCII}/gu, (letter) => `&#${letter.codePointAt(0)};`),
+  );
+
 async function finish(): Promise<void> {
   const { bin, engines } = JSON.parse(await readFile('package.json', 'utf8'));
   await writeFile('dist/cli.mjs', launcher(Object.keys(bin).join(), Number(engines.node.replace('>=', ''))));
+  await writeFile('dist/main.mjs', escapeNotices(await readFile('dist/main.mjs', 'utf8')));
   await Promise.all(['dist/cli.mjs', 'dist/main.mjs'].map((file) => chmod(file, 0o755)));
   await copyFile('../../LICENSE', 'dist/LICENSE');
 }
@@ -27,7 +34,13 @@ export default defineConfig({
   platform: 'node',
   // client-node does not declare itself free of side effects, and most of it goes unused.
   treeshake: { moduleSideEffects: (id) => !id.includes('@kubernetes/client-node') },
-  output: { file: 'dist/main.mjs', minify: true, codeSplitting: false, postBanner: SHEBANG },
+  output: {
+    file: 'dist/main.mjs',
+    minify: !process.env['PLAIN'],
+    charset: 'ascii',
+    codeSplitting: false,
+    postBanner: SHEBANG,
+  },
   plugins: [
     license({ thirdParty: { output: 'dist/THIRD-PARTY-LICENSES' } }),
     { name: 'finish', writeBundle: finish },

@@ -2,6 +2,7 @@ import { existsSync, globSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
 import { debianPackages } from '@quintet/debian';
+import { NODE_FLAGS } from '../../../packages/shared-k8s/src/process/node-flags.ts';
 import { systemLayers } from './base-images.ts';
 import { ENVIRONMENT, programLayer } from './conda.ts';
 import { type Image, STANDARD_PATH } from './image.ts';
@@ -46,7 +47,7 @@ export async function operatorImage(operator: string, { packages = PACKAGES } = 
     name: `quintet/${operator}:${version}`,
     layers: layers.flat(),
     config: {
-      Entrypoint: ['node', '--optimize-for-size', '/app/main.mjs'],
+      Entrypoint: ['node', ...NODE_FLAGS, '/app/main.mjs'],
       Env: [
         `PATH=${STANDARD_PATH}`,
         'MALLOC_ARENA_MAX=1',

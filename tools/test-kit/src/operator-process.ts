@@ -1,6 +1,7 @@
 import { spawn, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
 import { readFile } from 'node:fs/promises';
+import { NODE_FLAGS } from '@quintet/shared-k8s';
 import getPort from 'get-port';
 import { OPERATOR_NAMESPACE } from './paths.ts';
 import { until } from './until.ts';
@@ -37,7 +38,7 @@ export class OperatorProcess {
     const addresses = [`--metrics-bind-address=${address}`, `--health-probe-bind-address=${address}`];
     const child = spawn(
       'setpriv',
-      ['--pdeathsig=KILL', process.execPath, '--optimize-for-size', program, ...addresses, ...args],
+      ['--pdeathsig=KILL', process.execPath, ...NODE_FLAGS, program, ...addresses, ...args],
       {
         env: {
           PATH: process.env['PATH'],
