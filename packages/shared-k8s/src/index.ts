@@ -5,6 +5,8 @@ export { defineController, type ControllerDefinition, type Watch } from './contr
 export type { Pass } from './controller/pass.ts';
 export { duration } from './api/duration.ts';
 export { Failure, InvalidSpec, messageOf } from './api/failure.ts';
+export { remembered } from './api/remembered.ts';
+export { NODE_FLAGS } from './process/node-flags.ts';
 export { stateGauge, type Sample } from './process/state-gauge.ts';
 export * from './apply/index.ts';
 export * from './status/index.ts';

@@ -1,4 +1,4 @@
-import { conditionOf, messageOf, type Pass } from '@quintet/shared-k8s';
+import { messageOf, type Pass } from '@quintet/shared-k8s';
 import type { MeshStatus } from '../api/status.ts';
 
 type AnyPass = Pass<unknown, MeshStatus>;
@@ -25,10 +25,8 @@ export async function reporting(pass: AnyPass, reconcile: () => Promise<string[]
 }
 
 /** Lists the settings that have no effect, with an Event each time the list changes. */
-export function reportIgnored({ report, resource }: AnyPass, fields: string[]): void {
+export function reportIgnored(pass: AnyPass, fields: string[]): void {
   const type = 'IgnoredFields';
-  if (fields.length === 0) return report.condition({ type, status: false, reason: 'None' });
-  const message = fields.join(', ').slice(0, 1000);
-  if (conditionOf(resource, type)?.message !== message) report.event('Warning', type, message);
-  report.condition({ type, status: true, reason: 'NoEffect', message });
+  if (fields.length === 0) pass.report.condition({ type, status: false, reason: 'None' });
+  else pass.warn({ type, status: true, reason: 'NoEffect', message: fields.join(', ') }, type);
 }

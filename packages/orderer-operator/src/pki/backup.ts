@@ -13,13 +13,15 @@ const entry = z.object({
   admincerts: list,
 });
 
+const backup = z.object({ list: z.array(z.unknown()) });
+
 export type BackedUp = Identity & { admins: string[] };
 
 /** The entries of a backup file, oldest first. One that cannot be read is skipped. */
 export function readBackup(file: string | undefined): BackedUp[] {
   let items: unknown[];
   try {
-    items = z.object({ list: z.array(z.unknown()) }).parse(JSON.parse(file ?? '')).list;
+    items = backup.parse(JSON.parse(file ?? '')).list;
   } catch {
     return [];
   }

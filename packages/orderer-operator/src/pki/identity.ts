@@ -1,5 +1,5 @@
 import { createPrivateKey, createPublicKey, X509Certificate, type KeyObject } from 'node:crypto';
-import { toBase64 } from '@quintet/shared-k8s';
+import { remembered, toBase64 } from '@quintet/shared-k8s';
 import { Fault } from '../api/fault.ts';
 
 /** A certificate with what belongs to it, all in PEM. */
@@ -12,6 +12,9 @@ export interface Identity {
   intermediates: string[];
 }
 
+/** OpenSSL is slow to read a certificate, and one pass asks about each many times. */
+export const parsed = remembered((pem: string) => new X509Certificate(pem));
+
 /** Decodes a field of the spec. The fault names the field and never quotes it. */
 export function decodeField(field: string, value: string): Buffer {
   if (!/^[\w+/-]+=*$/.test(value.replaceAll(/\s/g, '')))
@@ -23,8 +26,8 @@ export function decodeField(field: string, value: string): Buffer {
 export function certificatesIn(origin: string, pem: string): [X509Certificate, ...X509Certificate[]] {
   try {
     const [first = '', ...rest] =
-      pem.match(/-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g) ?? [];
-    return [new X509Certificate(first), ...rest.map((block) => new X509Certificate(block))];
+      pem.match(/-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----\n?/g) ?? [];
+    return [parsed(first), ...rest.map((block) => parsed(block))];
   } catch {
     throw new Fault('InvalidCrypto', `${origin}: not a PEM certificate`);
   }
@@ -42,13 +45,13 @@ export function privateKeyIn(origin: string, pem: string): KeyObject {
 export const pemOf = (key: KeyObject): string => key.export({ type: 'pkcs8', format: 'pem' }).toString();
 
 /** False also where either does not parse. */
-export function isPair(cert: string, key: string): boolean {
+export const isPair = remembered((cert: string, key: string): boolean => {
   try {
-    return new X509Certificate(cert).publicKey.equals(createPublicKey(key));
+    return parsed(cert).publicKey.equals(createPublicKey(key));
   } catch {
     return false;
   }
-}
+});
 
 export const isIssuedBy = (cert: X509Certificate, issuer: X509Certificate): boolean =>
   issuer.ca && cert.checkIssued(issuer) && cert.verify(issuer.publicKey);
@@ -99,24 +102,23 @@ export function assemble(
 }
 
 /** The values of one attribute of a certificate's subject, such as `OU`. */
-export function subjectOf(cert: string, attribute: string): string[] {
-  return [new X509Certificate(cert).toLegacyObject().subject[attribute as 'OU'] ?? []].flat();
-}
+export const subjectOf = remembered((cert: string, attribute: string): string[] =>
+  [parsed(cert).toLegacyObject().subject[attribute as 'OU'] ?? []].flat(),
+);
 
 export function validityOf(cert: string): { from: number; to: number } {
-  const { validFromDate, validToDate } = new X509Certificate(cert);
+  const { validFromDate, validToDate } = parsed(cert);
   return { from: validFromDate.getTime(), to: validToDate.getTime() };
 }
 
-export const publicKeyOf = (cert: string): string =>
-  toBase64(new X509Certificate(cert).publicKey.export({ type: 'spki', format: 'der' }));
+export const publicKeyOf = remembered((cert: string): string =>
+  toBase64(parsed(cert).publicKey.export({ type: 'spki', format: 'der' })),
+);
 
-export const hasName = (cert: string, host: string): boolean => {
-  const parsed = new X509Certificate(cert);
-  return Boolean(
-    /^[\d.]+$|:/.test(host) ? parsed.checkIP(host) : parsed.checkHost(host, { subject: 'never' }),
+export const hasName = (cert: string, host: string): boolean =>
+  Boolean(
+    /^[\d.]+$|:/.test(host) ? parsed(cert).checkIP(host) : parsed(cert).checkHost(host, { subject: 'never' }),
   );
-};
 
 /** Throws code 21 unless an orderer's MSP would accept this signing certificate. */
 export function checkRole(cert: string, admins: string[], disableNodeOu: boolean | undefined): void {
@@ -133,5 +135,5 @@ export function checkRole(cert: string, admins: string[], disableNodeOu: boolean
 export function isChainedTo(cert: string, { roots = [], intermediates = [] }: Partial<Identity>): boolean {
   const parse = (files: string[]): X509Certificate[] =>
     files.flatMap((pem) => certificatesIn('a CA Secret', pem));
-  return pathToRoot(new X509Certificate(cert), parse(roots), parse(intermediates)) !== undefined;
+  return pathToRoot(parsed(cert), parse(roots), parse(intermediates)) !== undefined;
 }

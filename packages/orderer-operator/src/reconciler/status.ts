@@ -1,4 +1,4 @@
-import { conditionOf, Failure, fingerprint, messageOf, timestamp, clip } from '@quintet/shared-k8s';
+import { Failure, fingerprint, messageOf, timestamp, clip } from '@quintet/shared-k8s';
 import { Fault } from '../api/fault.ts';
 import type { OrdererPass } from '../api/ibp-orderer.ts';
 import { expirySummary, type Summary } from '../health.ts';
@@ -29,21 +29,10 @@ export function reportError(pass: OrdererPass, error: unknown): void {
   });
 }
 
-/** States a condition that should not hold, with a Warning Event when it is news. */
-export function warn(
-  pass: OrdererPass,
-  finding: { type: string; status: boolean; reason: string; message: string },
-): void {
-  if (conditionOf(pass.resource, finding.type)?.message !== clip(finding.message))
-    pass.report.event('Warning', finding.reason, finding.message);
-  pass.report.condition(finding);
-}
-
 export function reportIgnored(pass: OrdererPass, paths: string[], reason = 'NoEffect'): void {
   const type = 'FieldsIgnored';
   if (paths.length === 0) pass.report.condition({ type, status: false, reason: 'None' });
-  else
-    warn(pass, { type, status: true, reason, message: `these fields have no effect: ${paths.join(', ')}` });
+  else pass.warn({ type, status: true, reason, message: `these fields have no effect: ${paths.join(', ')}` });
 }
 
 /** Shows when the certificates expire, and returns what that means for the node's state. */
@@ -67,8 +56,8 @@ export function reportCertificates({ pass, node, vault }: Context, obstacles: st
   const summary = expirySummary(expiries, window, now);
   const type = 'CertificatesValid';
   const message = [summary?.message ?? [], obstacles].flat().join('; ');
-  if (summary?.type === 'Error') warn(pass, { type, status: false, reason: 'Expired', message });
-  else if (obstacles.length > 0) warn(pass, { type, status: false, reason: 'RenewalFailed', message });
+  if (summary?.type === 'Error') pass.warn({ type, status: false, reason: 'Expired', message });
+  else if (obstacles.length > 0) pass.warn({ type, status: false, reason: 'RenewalFailed', message });
   else
     pass.report.condition({
       type,

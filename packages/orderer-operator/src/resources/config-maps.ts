@@ -1,19 +1,26 @@
-import { X509Certificate } from 'node:crypto';
-import { fromBase64, isRecord, toBase64, type ConfigMap, type Metadata } from '@quintet/shared-k8s';
+import {
+  fromBase64,
+  isRecord,
+  remembered,
+  toBase64,
+  type ConfigMap,
+  type Metadata,
+} from '@quintet/shared-k8s';
 import { stringify } from 'yaml';
 import { parseYaml } from '../api/settings.ts';
 import { ordererSpec, type Spec } from '../api/spec.ts';
 import { hasAdmin } from '../api/version.ts';
 import { environmentOf, trustedFiles } from '../fabric/environment.ts';
-import { isIssuedBy, type Identity } from '../pki/identity.ts';
+import { isIssuedBy, parsed, type Identity } from '../pki/identity.ts';
 import type { Blueprint, Material } from './blueprint.ts';
 import { baseLabels, hostOf, metadataOf, type Node } from './names.ts';
 
 const TYPE = { apiVersion: 'v1', kind: 'ConfigMap' };
 
 /** Go reads YAML 1.1, where `on` and `010` must be quoted to stay text. */
-const toYaml = (value: unknown): string =>
-  toBase64(stringify(value, { version: '1.1', aliasDuplicateObjects: false }));
+const yamlOf = remembered((json: string) => toBase64(stringify(JSON.parse(json), { version: '1.1' })));
+/** Most nodes have the same files. */
+const toYaml = (value: unknown): string => yamlOf(JSON.stringify(value));
 
 export function envConfigMap(node: Blueprint, { tls }: Material): ConfigMap {
   const variables = Object.entries(environmentOf(node.spec, trustedFiles(tls)));
@@ -27,9 +34,7 @@ export function issuerOf({ cert, roots, intermediates }: Identity): { file: stri
     ...intermediates.map((pem, index) => ({ pem, file: `intermediatecerts/intercert-${index}.pem` })),
     ...roots.map((pem, index) => ({ pem, file: `cacerts/cacert-${index}.pem` })),
   ];
-  const issuer = files.find(
-    ({ pem }) => pem && isIssuedBy(new X509Certificate(cert), new X509Certificate(pem)),
-  );
+  const issuer = files.find(({ pem }) => pem && isIssuedBy(parsed(cert), parsed(pem)));
   return issuer ?? files[0] ?? { file: 'cacerts/cacert-0.pem', pem: '' };
 }
 

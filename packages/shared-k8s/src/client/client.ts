@@ -170,11 +170,9 @@ export class Client {
   apply<T extends KubeObject>(kind: Kind<T>, object: T, options: WriteOptions = {}): Promise<T> {
     const path = objectPath(kind, object.metadata, options.subresource);
     const contentType = 'application/apply-patch+yaml';
-    return this.#write(
-      kind,
-      { method: 'PATCH', path, body: object, contentType, query: { force: 'true' } },
-      options,
-    );
+    // An apply refuses unknown fields anyway. `Strict` would only parse it a second time, for repeated keys.
+    const query = { force: 'true', fieldValidation: 'Ignore' };
+    return this.#write(kind, { method: 'PATCH', path, body: object, contentType, query }, options);
   }
 
   /** A JSON patch if `patch` is an array, otherwise a merge patch. */
@@ -212,9 +210,9 @@ export class Client {
   async #write<T extends KubeObject>(kind: Kind<T>, request: Request, { dryRun }: WriteOptions): Promise<T> {
     const { fieldManager, onWrite } = this.#options;
     const query = {
+      fieldValidation: 'Strict',
       ...request.query,
       fieldManager,
-      fieldValidation: 'Strict',
       dryRun: dryRun ? 'All' : undefined,
     };
     const object = await this.request<T>({ ...request, query });

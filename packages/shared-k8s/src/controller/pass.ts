@@ -8,6 +8,7 @@ import type { Cache } from '../cache/store.ts';
 import { unless } from '../client/api-error.ts';
 import type { Client } from '../client/client.ts';
 import type { Aside } from '../queue/work-queue.ts';
+import { clip, conditionOf, type Finding } from '../status/conditions.ts';
 import { Report } from '../status/report.ts';
 import { writeStatus } from '../status/write.ts';
 
@@ -72,6 +73,13 @@ export class Pass<Spec = unknown, Status = object> {
   /** Asks for another pass within this time, even if nothing changes or this one fails. */
   recheckIn(ms: number): void {
     this.#recheckMs = Math.min(ms, this.#recheckMs ?? Infinity);
+  }
+
+  /** States a condition that should not hold, with a Warning Event if its message is news. */
+  warn(finding: Finding & { reason: string; message: string }, eventReason = finding.reason): void {
+    if (conditionOf(this.#resource, finding.type)?.message !== clip(finding.message))
+      this.report.event('Warning', eventReason, finding.message);
+    this.report.condition(finding);
   }
 
   /** Merge-patches the resource, provided nobody has changed it since this pass read it. */

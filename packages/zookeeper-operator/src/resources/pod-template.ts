@@ -43,7 +43,7 @@ export function podTemplate(subject: Subject, digest?: string): NonNullable<Stat
     },
     spec: {
       initContainers: given(spec.initContainers),
-      containers: [...(spec.containers ?? []), serverContainer(subject)],
+      containers: [...(spec.containers ?? []), serverContainer(subject, security)],
       volumes: [
         ...(spec.volumes ?? []),
         ...emptyDir,

@@ -6,7 +6,7 @@ import { SERVER_CONTAINER, VARIABLES } from '../api/validation.ts';
 import { imageOf } from './image.ts';
 import { names, type Subject } from './names.ts';
 import { scriptCommand } from './scripts.ts';
-import { securityParts } from './security.ts';
+import type { SecurityParts } from './security.ts';
 
 type Env = NonNullable<Container['env']>;
 
@@ -53,7 +53,7 @@ function heap({ pod }: Spec): Env {
   return megabytes > 0 && !isGiven ? [{ name: HEAP_VARIABLE, value: String(megabytes) }] : [];
 }
 
-function operatorLaunch(subject: Subject): Launch {
+function operatorLaunch(subject: Subject, security: SecurityParts): Launch {
   const { metadata, spec, stage } = subject;
   const secretKeyRef = { name: names.secret(metadata.name), key: 'digest' };
   return {
@@ -63,7 +63,7 @@ function operatorLaunch(subject: Subject): Launch {
     startupProbe: PATIENT_START,
     env: [
       { name: VARIABLES.digest, valueFrom: { secretKeyRef } },
-      ...securityParts(subject).env,
+      ...security.env,
       ...(stage.recovery ? [{ name: VARIABLES.recovery, value: stage.recovery.token }] : []),
       ...heap(spec),
     ],
@@ -75,9 +75,9 @@ export function getsDefaultUser({ spec, stage }: Subject): boolean {
   return stage.launcher === 'Operator' && !stage.migration && !given(spec.pod.securityContext);
 }
 
-export function serverContainer(subject: Subject): Container {
+export function serverContainer(subject: Subject, security: SecurityParts): Container {
   const { spec, stage } = subject;
-  const launch = stage.launcher === 'Image' ? IMAGE_LAUNCH : operatorLaunch(subject);
+  const launch = stage.launcher === 'Image' ? IMAGE_LAUNCH : operatorLaunch(subject, security);
   const { repository, tag } = imageOf(spec);
   const {
     readinessProbe = DEFAULT_PROBE,
@@ -103,7 +103,7 @@ export function serverContainer(subject: Subject): Container {
       ...(spec.volumeMounts ?? []),
       { name: 'data', mountPath: '/data' },
       { name: 'conf', mountPath: '/conf' },
-      ...securityParts(subject).mounts,
+      ...security.mounts,
     ],
   };
 }

@@ -1,5 +1,5 @@
 import { createPrivateKey, X509Certificate, type KeyObject } from 'node:crypto';
-import { fingerprint } from '@quintet/shared-k8s';
+import { fingerprint, remembered } from '@quintet/shared-k8s';
 
 /** A key, its certificates and their authorities, each as clean PEM. */
 export interface Bundle {
@@ -25,13 +25,15 @@ const MAX_CERTIFICATES = 32;
 const SERVER_AND_CLIENT = ['1.3.6.1.5.5.7.3.1', '1.3.6.1.5.5.7.3.2'];
 const BLOCK = /-----BEGIN CERTIFICATE-----[^-]*-----END CERTIFICATE-----/g;
 
+const parsed = remembered((block: string) => new X509Certificate(block));
+
 export function certificatesIn(pem: string, entry = 'it'): [X509Certificate, ...X509Certificate[]] {
   const [first, ...others] = pem.match(BLOCK) ?? [];
   if (!first) throw new BadEntry(entry, 'holds no PEM certificate');
   if (others.length >= MAX_CERTIFICATES)
     throw new BadEntry(entry, `may hold ${MAX_CERTIFICATES} certificates at most`);
   try {
-    return [new X509Certificate(first), ...others.map((block) => new X509Certificate(block))];
+    return [parsed(first), ...others.map((block) => parsed(block))];
   } catch {
     throw new BadEntry(entry, 'holds a damaged certificate');
   }
@@ -58,7 +60,7 @@ export function isTrusted({ chain }: Bundle, { authorities }: Bundle): boolean {
 }
 
 /** Reads the three entries of a TLS Secret. Throws `BadEntry`. */
-export function bundleOf(keyText: string, chainText: string, authoritiesText: string): Bundle {
+export const bundleOf = remembered((keyText: string, chainText: string, authoritiesText: string): Bundle => {
   const certificates = certificatesIn(chainText, 'tls.crt');
   const [leaf] = certificates;
   const key = keyIn(keyText);
@@ -75,7 +77,7 @@ export function bundleOf(keyText: string, chainText: string, authoritiesText: st
     fingerprint: leaf.fingerprint256,
     notAfter: leaf.validToDate,
   };
-}
+});
 
 /** Throws `BadEntry` unless members with these host names could serve clients, and each other, with the bundle. */
 export function requireUsable(bundle: Bundle, hosts: string[], now: Date): void {
