@@ -62,6 +62,7 @@ spec:
                   type: boolean
                 tags:
                   description: "Revision tags: further values of the label istio.io/rev that select this control plane."
+                  maxItems: 100
                   type: array
                   items:
                     type: string

@@ -1,4 +1,4 @@
-import { startControlPlane } from '@quintet/control-plane';
+import { startControlPlane, type Call } from '@quintet/control-plane';
 import { Admin, isWrite } from '@quintet/test-kit';
 import { register } from 'prom-client';
 import { afterAll, describe, expect, onTestFinished, test } from 'vitest';
@@ -8,6 +8,7 @@ import { Controller } from '../src/controller/controller.ts';
 import { Cluster, conditionOf, defineResource, Failure, fromFiles, kinds } from '../src/index.ts';
 import { createLogger } from '../src/process/log.ts';
 import { EventRecorder } from '../src/status/events.ts';
+import { startRelay } from './relay.ts';
 
 const bundle = defineResource({
   apiVersion: 'test.quintet.dev/v1',
@@ -38,12 +39,12 @@ afterAll(async () => {
   await plane.stop();
 });
 
-async function setUp(definition = {}) {
+async function setUp(definition = {}, kubeconfig = plane.kubeconfig) {
   const namespace = await admin.namespace();
   const name = { namespace, name: 'b' };
   const start = async () => {
     const log = createLogger('silent');
-    const cluster = new Cluster(fromFiles(plane.kubeconfig), {
+    const cluster = new Cluster(fromFiles(kubeconfig), {
       name: 'quintet-test',
       namespaces: [namespace],
     });
@@ -356,4 +357,19 @@ test('after a restart, an edit made meanwhile goes before the resources that hav
   order.length = 0;
   await start();
   await expect.poll(() => order.slice(0, 3)).toEqual(['c', 'a', 'b']);
+});
+
+test('a resource with hundreds of slow writes holds up no other', async () => {
+  const relay = await startRelay(plane);
+  const held: Call[] = [];
+  relay.handle = (call) => (call.url.includes('/slow-') ? held.push(call) : call.pass());
+  const { start, set, ready } = await setUp({}, relay.kubeconfig);
+  await start();
+  await set({ children: Array.from({ length: 200 }, (_, index) => configMap(`slow-${index}`, {})) }, { name: 'big' });
+  await expect.poll(() => held.length).toBeGreaterThan(0);
+  await set({ children: [configMap('c', {})] });
+  await ready();
+  expect(held).toHaveLength(16);
+  relay.handle = (call) => call.pass();
+  await Promise.all(held.map((call) => call.pass()));
 });

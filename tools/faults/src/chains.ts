@@ -107,7 +107,8 @@ export const specFaults: Record<string, Fault> = {
       await batch.acted();
       const done = new AbortController();
       const tuning = batch.each((run) => {
-        const target = fields.get(run.seed.point) as Target;
+        const target = fields.get(run.seed.point);
+        if (!target) return Promise.reject(new Error(`${run.seed.point} is not a field that runs may change`));
         return tune(batch, run, [[target, hugeValue(target.schema)]]);
       });
       await Promise.all([probe(batch, done.signal), tuning.then(() => done.abort())]);

@@ -128,7 +128,7 @@ const spec = z.strictObject({
   global: optionalFlag.describe(
     'False adds the name of this resource to those of its children. Fixed once installed.',
   ),
-  tags: list(dnsLabel).describe(
+  tags: or(z.array(dnsLabel).max(100), []).describe(
     'Revision tags: further values of the label istio.io/rev that select this control plane.',
   ),
   istiod: istiod.describe('What istiod does.'),

@@ -7,7 +7,6 @@ import {
   type Kind,
   type KubeObject,
 } from '@quintet/shared-k8s';
-import pLimit from 'p-limit';
 import type { Layer, LayerPass } from '../api/addons-layer.ts';
 import { helmKindOf, type Manifest } from '../flux/kinds.ts';
 import { byName, fromReference, idOf, titleOf, toReference, type Reference } from '../resources/identity.ts';
@@ -17,7 +16,6 @@ import { topics } from './watches.ts';
 import type { Workshop } from './workshop.ts';
 
 /** Leaves room in the client for other layers, however large this one is. */
-const IN_FLIGHT = 12;
 const OTHERS_RECHECK_MS = 10_000;
 
 const isOther = (object: Manifest): boolean => !helmKindOf(object);
@@ -27,8 +25,7 @@ const distinct = (objects: Manifest[]): Manifest[] => [
 
 /** Runs every task, and throws the first error in the order given only once all have ended. */
 export async function all<T, Result>(items: T[], task: (item: T) => Promise<Result>): Promise<Result[]> {
-  const limit = pLimit(IN_FLIGHT);
-  const results = await Promise.allSettled(items.map((item) => limit(task, item)));
+  const results = await Promise.allSettled(items.map(async (item) => task(item)));
   return results.map((result) => {
     if (result.status === 'rejected') throw result.reason;
     return result.value;

@@ -1,3 +1,4 @@
+import type { LimitFunction } from 'p-limit';
 import type { Kind, KubeObject, ObjectName } from '../api/objects.ts';
 import { ApiError, unless } from './api-error.ts';
 import type { Request, Transport } from './transport.ts';
@@ -33,6 +34,8 @@ export interface ClientOptions {
   guard?: () => void;
   /** Its requests go past those that wait for their turn. */
   urgent?: boolean;
+  /** Bounds how many of its requests are under way, so that they leave room for other clients'. */
+  limit?: LimitFunction;
   /** Told of each object that a write returns. */
   onWrite?: (kind: Kind, object: KubeObject) => void;
   /** Told of each request that is refused or gets no answer. A watch that breaks off later is not one. */
@@ -84,8 +87,9 @@ export class Client {
 
   /** Any request, for paths that the other methods do not cover, such as `/version`. */
   request<T>(request: Request): Promise<T> {
-    const { signal, guard, urgent, onFailure } = this.#options;
-    return this.#transport.json<T>({ signal, guard, urgent, onFailure, ...request });
+    const { signal, guard, urgent, limit, onFailure } = this.#options;
+    const send = (): Promise<T> => this.#transport.json<T>({ signal, guard, urgent, onFailure, ...request });
+    return limit ? limit(send) : send();
   }
 
   /** Undefined where the server does not serve the kind. */

@@ -1,4 +1,5 @@
 import { setMaxListeners } from 'node:events';
+import pLimit from 'p-limit';
 import type { Logger } from 'pino';
 import { Failure, messageOf } from '../api/failure.ts';
 import type { Resource } from '../api/resource.ts';
@@ -36,6 +37,8 @@ interface Outcome {
   error?: unknown;
 }
 
+/** Half of what the connection carries, so that a resource with thousands of writes ahead holds up no other. */
+const IN_FLIGHT_EACH = 16;
 const RESULTS = ['success', 'error', 'requeue', 'requeue_after'] as const;
 
 const isBug = (error: unknown): boolean =>
@@ -107,7 +110,7 @@ export class Controller {
     }, timeoutMs);
     const { signal } = cancel;
     setMaxListeners(0, signal);
-    const client = cluster.client.with({ signal });
+    const client = cluster.client.with({ signal, limit: pLimit(IN_FLIGHT_EACH) });
     const { fieldManager } = cluster;
     const { children: caches, resources } = this.#caches;
     const children = new Children(resource, { client, fieldManager, managedBy: shard, predecessors, caches });
