@@ -365,7 +365,10 @@ test('a resource with hundreds of slow writes holds up no other', async () => {
   relay.handle = (call) => (call.url.includes('/slow-') ? held.push(call) : call.pass());
   const { start, set, ready } = await setUp({}, relay.kubeconfig);
   await start();
-  await set({ children: Array.from({ length: 200 }, (_, index) => configMap(`slow-${index}`, {})) }, { name: 'big' });
+  await set(
+    { children: Array.from({ length: 200 }, (_, index) => configMap(`slow-${index}`, {})) },
+    { name: 'big' },
+  );
   await expect.poll(() => held.length).toBeGreaterThan(0);
   await set({ children: [configMap('c', {})] });
   await ready();

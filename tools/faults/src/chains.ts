@@ -11,6 +11,8 @@ import type { Stage } from './stage.ts';
 import type { Subject } from './subject.ts';
 
 const CHAIN_LENGTH = 6;
+/** In CPU time, which a busy machine hardly changes. Work that grows with the square of a list takes ten times this. */
+const HOLD_UP_LIMIT_MS = 1000;
 
 type Target = Field & Subject['tuned'][number];
 type Change = [Target, unknown];
@@ -71,7 +73,9 @@ async function probe(batch: Batch, signal: AbortSignal): Promise<void> {
   while (await sleep(100, true, { signal }).catch(() => false)) {
     const before = await cpuMs();
     await fetch(`${process.url}/healthz`).then((reply) => reply.text());
-    batch.measure('longest hold-up by a huge spec, CPU ms', (await cpuMs()) - before);
+    const heldMs = (await cpuMs()) - before;
+    batch.measure('longest hold-up by a huge spec, CPU ms', heldMs);
+    if (heldMs > HOLD_UP_LIMIT_MS) batch.fail('a huge spec held up the whole process');
   }
 }
 
@@ -108,7 +112,8 @@ export const specFaults: Record<string, Fault> = {
       const done = new AbortController();
       const tuning = batch.each((run) => {
         const target = fields.get(run.seed.point);
-        if (!target) return Promise.reject(new Error(`${run.seed.point} is not a field that runs may change`));
+        if (!target)
+          return Promise.reject(new Error(`${run.seed.point} is not a field that runs may change`));
         return tune(batch, run, [[target, hugeValue(target.schema)]]);
       });
       await Promise.all([probe(batch, done.signal), tuning.then(() => done.abort())]);

@@ -17,21 +17,31 @@ function contains(wanted: unknown, live: unknown): boolean {
   );
 }
 
+type Item = Record<string, unknown>;
+
+/** Finds the items that have the same values as `like` under `names`. By index, as a list may have thousands. */
+function finder(items: Item[]): (like: Item, names: string[]) => Item[] {
+  const indexes = new Map<string, Map<string, Item[]>>();
+  return (like, names) => {
+    const idOf = (item: Item): string => JSON.stringify(names.map((name) => item[name]));
+    const index = indexes.get(names.join()) ?? Map.groupBy(items, idOf);
+    indexes.set(names.join(), index);
+    return index.get(idOf(like)) ?? [];
+  };
+}
+
 function listIntact(wanted: unknown[], live: unknown, fields: FieldSet): boolean {
-  const keyed = Object.keys(fields)
-    .filter((step) => step.startsWith('k:'))
-    .map((step) => ({ step, keys: Object.entries(JSON.parse(step.slice(2)) as object) }));
+  const keyed = Object.keys(fields).filter((step) => step.startsWith('k:'));
+  const held = new Map(keyed.map((step) => [JSON.parse(step.slice(2)) as Item, fields[step]]));
+  const names = [...new Set(held.keys().flatMap(Object.keys))];
+  const [findKeys, findLive] = [finder([...held.keys()]), finder(Array.isArray(live) ? live : [])];
   return wanted.every((item) => {
     if (!isRecord(item)) return `v:${JSON.stringify(item)}` in fields;
     // An item may leave out a key that has a default, such as a port's protocol.
-    const candidates = keyed.filter(({ keys }) =>
-      keys.every(([key, value]) => (item[key] ?? value) === value),
+    const given = names.filter((name) => (item[name] ?? null) !== null);
+    return findKeys(item, given).some((keys) =>
+      intact(item, findLive(keys, Object.keys(keys))[0], held.get(keys)),
     );
-    return candidates.some(({ step, keys }) => {
-      const items = (Array.isArray(live) ? live : []) as Record<string, unknown>[];
-      const liveItem = items.find((other) => keys.every(([key, value]) => other[key] === value));
-      return intact(item, liveItem, fields[step]);
-    });
   });
 }
 
