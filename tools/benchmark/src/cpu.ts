@@ -13,12 +13,17 @@ function cpuOf(pid: number): { name: string; seconds: number } {
 
 export type Cpu = Record<'cpu' | 'serverCpu' | 'harnessCpu' | 'foreignCpu', number>;
 
-function cpuSoFar(operator: number | undefined): Cpu {
+/** The CPU seconds so far of this process's `kube-apiserver` or `etcd`. */
+export function cpuOfServer(program: string): number {
   const children = readFileSync(`/proc/self/task/${process.pid}/children`, 'utf8').match(/\d+/g) ?? [];
-  const serverCpu = children
+  return children
     .map((pid) => cpuOf(Number(pid)))
-    .filter(({ name }) => name === 'kube-apiserver' || name === 'etcd')
+    .filter(({ name }) => name === program)
     .reduce((total, each) => total + each.seconds, 0);
+}
+
+function cpuSoFar(operator: number | undefined): Cpu {
+  const serverCpu = cpuOfServer('kube-apiserver') + cpuOfServer('etcd');
   const [cpu, harnessCpu] = [operator ? cpuOf(operator).seconds : 0, cpuOf(process.pid).seconds];
   // User, nice and system time.
   const machine = seconds(readFileSync('/proc/stat', 'utf8').split(/\s+/).slice(1, 4));

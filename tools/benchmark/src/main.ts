@@ -8,6 +8,7 @@ import { FIGURES, type Figure, type Result, type Side } from './measure.ts';
 import type { Scenario } from './scenario.ts';
 import { race } from './suites/compare.ts';
 import { footprint } from './suites/footprint.ts';
+import { profile } from './suites/profile.ts';
 import { render } from './suites/render.ts';
 import { shards } from './suites/shards.ts';
 
@@ -160,6 +161,15 @@ command(
         if (figures.some(({ what, cut }) => cut && what === FIGURES.converge.what)) break;
       }
     }),
+);
+
+command(
+  'profile',
+  'what the CPU time to converge is spent on',
+  ['quintet', 'floor'],
+  async (entrant, { sizes = [300] }) => {
+    for (const size of sizes) await measure(entrant, size, profile);
+  },
 );
 
 command(

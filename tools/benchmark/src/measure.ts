@@ -46,6 +46,12 @@ export const FIGURES = {
   render: { what: 'time to render', unit: 'ms' },
 };
 
+/** How the names of a profile's figures start. The kind of work follows. */
+export const PROFILED = {
+  server: "the server's CPU time for each resource: ",
+  operator: "the operator's CPU time: ",
+};
+
 export const times = <T>(count: number, make: (index: number) => T): T[] =>
   Array.from({ length: count }, (_, index) => make(index));
 

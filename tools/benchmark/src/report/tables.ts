@@ -1,4 +1,4 @@
-import { FIGURES, type Result, type Side } from '../measure.ts';
+import { FIGURES, PROFILED, type Result, type Side } from '../measure.ts';
 import { plain, ratio, summarize, withSpread, type Summary } from './summary.ts';
 
 type Key = keyof typeof FIGURES;
@@ -48,11 +48,25 @@ function originalTime(of: Lookup): string {
   return time?.cut && converged ? `${plain(time)} (${plain(converged)} done)` : withSpread(time);
 }
 
+/** A row for each operator, and a column for each kind of work in the profiles whose figures start with `prefix`. */
+function profiles(results: Result[], prefix: string, sides: Side[]): string {
+  const figures = results.filter(({ what }) => what.startsWith(prefix));
+  const parts = [...new Set(figures.map(({ what }) => what))];
+  const rows = [...Map.groupBy(figures, ({ operator }) => operator)].map(([operator, own]) => {
+    const cell = (part: string, of: Side): string =>
+      plain(summarize(own.filter(({ what, side }) => what === part && side === of))) || '–';
+    return [operator, ...parts.map((part) => sides.map((side) => cell(part, side)).join(' / '))];
+  });
+  return markdown([['operator', ...parts.map((part) => part.slice(prefix.length))], ...rows]);
+}
+
 /** The figures that only one operator has. */
 function others(results: Result[]): string {
   const common = Object.values(FIGURES).map(({ what }) => what);
+  const isCommon = (what: string): boolean =>
+    common.includes(what) || Object.values(PROFILED).some((prefix) => what.startsWith(prefix));
   const own = results.filter(
-    ({ what, size }) => size === 0 || !common.includes(what) || what === FIGURES.mostRequests.what,
+    ({ what, size }) => size === 0 || !isCommon(what) || what === FIGURES.mostRequests.what,
   );
   const rows = [...Map.groupBy(own, ({ operator, what }) => `${operator} ${what}`).values()].map((runs) => {
     const { operator, what, unit, limit } = runs[0] as Result;
@@ -90,6 +104,8 @@ export function tablesOf(results: Result[]): Record<string, string> {
       'all else': beside('foreignCpu', all),
       'RSS then, MiB': beside('rss'),
     }),
+    server: profiles(results, PROFILED.server, ['quintet', 'floor']),
+    operator: profiles(results, PROFILED.operator, ['quintet']),
     latency: table(rowsWith(results, 'react'), {
       'react, median': beside('react'),
       'react, p99': beside('reactP99'),
