@@ -33,6 +33,7 @@ export const serviceTypeOf = ({ serviceType, type }: GatewaySpec): string =>
 /** Throws for a gateway that can have no Service. `path` is where its settings are in the resource. */
 export function checkGateway(name: string, spec: GatewaySpec, path = 'spec'): void {
   const key = ({ port, protocol }: ServicePort): string => `${port}/${protocol || 'TCP'}`;
+  const firstAt = new Map(spec.ports.map((port, index) => [key(port), index] as const).toReversed());
   const balanced = serviceTypeOf(spec) === 'LoadBalancer';
   const faults = [
     ...only(
@@ -40,10 +41,7 @@ export function checkGateway(name: string, spec: GatewaySpec, path = 'spec'): vo
       `metadata.name: the gateway's Service cannot be named ${name}: that takes a letter, then up to 62 letters, digits and dashes`,
     ),
     ...spec.ports.flatMap((port, index) =>
-      only(
-        spec.ports.findIndex((other) => key(other) === key(port)) < index,
-        `${path}.ports[${index}]: ${key(port)} is listed twice`,
-      ),
+      only(firstAt.get(key(port)) !== index, `${path}.ports[${index}]: ${key(port)} is listed twice`),
     ),
     ...(['loadBalancerSourceRanges', 'loadBalancerClass'] as const).flatMap((field) =>
       only(!balanced && spec[field]?.length, `${path}.${field}: needs serviceType LoadBalancer`),
