@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { clusterName, sift } from './adoption.ts';
+import { clusterName, isStray, sift } from './adoption.ts';
 import { LABEL } from './api/names.ts';
 
 const resource = { metadata: { name: 'edge', namespace: 'team', uid: 'abc' } };
@@ -43,4 +43,21 @@ test('a claim from another set is nothing to a new cluster, and a conflict for a
 test("another resource's cluster is a conflict, and another installation's is not seen", () => {
   expect(sifted([claim('earlier', { [LABEL.uid]: 'xyz' })])).toContain(LABEL.uid);
   expect(sifted([claim('theirs', { [LABEL.installation]: 'there' })], true)).toEqual([]);
+});
+
+test('a stray is ours, never used by an agent, and not the one that its claimant has or will take', () => {
+  const name = clusterName(resource);
+  const labels = { [LABEL.name]: 'edge', [LABEL.uid]: 'abc', [LABEL.installation]: 'here' };
+  const { cluster } = claim(name, labels);
+  const boundTo = (managedClusterName) => ({ ...resource, status: { managedClusterName } });
+  const claimants = [undefined, { metadata: { uid: 'next' } }, boundTo('other'), boundTo(name), resource];
+  expect(claimants.map((each) => isStray(cluster, each, 'here'))).toEqual([true, true, true, false, false]);
+
+  const kept = [
+    claim(name, labels, { joined: true }).cluster,
+    { ...cluster, spec: { managedClusterClientConfigs: [{ url: 'https://restored.example.test' }] } },
+    claim(name, { ...labels, [LABEL.installation]: 'elsewhere' }).cluster,
+    claim('made-by-hand', labels).cluster,
+  ];
+  expect(kept.filter((each) => isStray(each, undefined, 'here'))).toEqual([]);
 });

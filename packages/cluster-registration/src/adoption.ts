@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { byAge } from '@quintet/shared-k8s';
 import { LABEL } from './api/names.ts';
 import { JOINED, type RegisteredCluster } from './api/registered-cluster.ts';
+import { reportedURL } from './mirror.ts';
 import { isTrue, labelOf } from './objects.ts';
 import type { ManagedCluster } from './ocm/kinds.ts';
 
@@ -34,6 +35,22 @@ const isInSetOf = (cluster: ManagedCluster, { metadata }: RegisteredCluster): bo
 export function isBound(resource: RegisteredCluster, cluster: ManagedCluster): boolean {
   const uid = resource.status?.managedClusterUID;
   return uid ? cluster.metadata.uid === uid : isInSetOf(cluster, resource);
+}
+
+/** Whether this installation made a ManagedCluster that no agent has used, and that its claimant does not want. */
+export function isStray(
+  cluster: ManagedCluster,
+  claimant: RegisteredCluster | undefined,
+  installation: string,
+): boolean {
+  const { name } = cluster.metadata;
+  const isWanted =
+    claimant !== undefined &&
+    claimant.metadata.uid === labelOf(cluster, LABEL.uid) &&
+    (claimant.status?.managedClusterName ?? name) === name;
+  const isUsed = isTrue(cluster, JOINED) || reportedURL(cluster);
+  const isOurs = labelOf(cluster, LABEL.installation) === installation && isClusterName(name);
+  return isOurs && Boolean(labelOf(cluster, LABEL.name)) && !isUsed && !isWanted;
 }
 
 /**

@@ -24,7 +24,7 @@ async function handOver(batch: Batch, standby: Replica): Promise<void> {
 export const leadershipFaults: Record<string, Fault> = {
   // The struck write is in flight at the freeze, and lands only after the successor has finished the scenario.
   freeze: {
-    points: 'some writes',
+    points: 'every write',
     args: SHORT_LEASE,
     lastsMs: 30_000,
     async play(batch, begin) {

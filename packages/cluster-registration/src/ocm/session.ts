@@ -32,7 +32,7 @@ export interface SessionOptions {
   /** Told the key of a resource whose pass the crowd turned away, once there is room. */
   onRoom: (key: string) => void;
   /** Told of each change that others make after the first list. `cluster` is the ManagedCluster it concerns. */
-  onChange: (change: { object: KubeObject; cluster: string; exists: boolean }) => void;
+  onChange: (change: { object: KubeObject; cluster: string; exists: boolean; isNew: boolean }) => void;
 }
 
 /** Calls `check` a moment after the hub's CRDs change, once for a burst of changes. */
@@ -65,7 +65,8 @@ export async function openSession(options: SessionOptions, control: AbortControl
     cache.onChange(({ before, after, origin }) => {
       if (origin !== 'watch') return;
       for (const object of [before, after]) {
-        if (object) onChange({ object, cluster: clusterOf(object), exists: after !== undefined });
+        if (object)
+          onChange({ object, cluster: clusterOf(object), exists: after !== undefined, isNew: !before });
       }
     });
     return { kind: source.kind, cache };

@@ -24,6 +24,7 @@ import { importPointer } from '../resources/local.ts';
 import { boundTo, clusterIndexes, namespaces, type Context } from './context.ts';
 import { finalize } from './finalize.ts';
 import { reconcile } from './reconcile.ts';
+import { sweepStrays } from './strays.ts';
 
 /** The rest depends on a hub. */
 function render(_spec: Spec, metadata: Metadata): KubeObject[] {
@@ -74,11 +75,17 @@ export function clusterController(
       wanted: ({ resource }) => hasFinalizer(resource, FINALIZER.cluster),
       finalize: (pass) => finalize(pass, context),
     },
-    triggers: ({ wake, resources, cluster }) => {
+    triggers: ({ wake, resources, cluster, log }) => {
       const wakeAll = (all: KubeObject[]): void => all.forEach(({ metadata }) => wake(keyOf(metadata)));
       share(resources);
       exposeState(context.hubs, resources);
       followHubs(context, resources, wakeAll);
+      sweepStrays({
+        hubs: context.hubs,
+        local: cluster,
+        resources,
+        log: (cause) => log.debug({ cause }, 'could not delete a stray ManagedCluster'),
+      });
       context.hubs.on('room', wake);
       context.profiles.track(cluster, (key) => (key ? wake(key) : wakeAll(resources.list())));
       cluster.watch(namespaces).onChange(({ after, origin }) => {

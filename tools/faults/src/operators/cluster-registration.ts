@@ -68,6 +68,15 @@ function scenariosOn(hub: StandInHub): { create: Scenario } & Record<string, Sce
       given: install,
       when: (run) => run.delete(registeredCluster, NAME).then(() => run.gone(registeredCluster, NAME)),
     },
+    // A write that is late comes after the deletion.
+    brief: {
+      async when(run) {
+        await register(run);
+        await run.observed(registeredCluster, NAME, ({ status }) => status?.importCommandRef);
+        await run.delete(registeredCluster, NAME);
+        await run.gone(registeredCluster, NAME);
+      },
+    },
     recreate: {
       given: install,
       async when(run) {
@@ -91,12 +100,9 @@ function scenariosOn(hub: StandInHub): { create: Scenario } & Record<string, Sce
 
 const rules: Record<string, Rule> = {
   'one ManagedCluster per registration': (view) => view.all(managedClusters).length <= 1,
-  'no ManagedCluster without its registration': (view) =>
-    view
-      .all(managedClusters)
-      .every(
-        ({ metadata }) => metadata.labels?.[LABEL.uid] === view.get(registeredCluster, NAME)?.metadata.uid,
-      ),
+  'no ManagedCluster outlives the finalizer of its registration': (view, { type, object }) =>
+    type !== 'DELETED' ||
+    view.all(managedClusters).every(({ metadata }) => metadata.labels?.[LABEL.uid] !== object.metadata.uid),
   'no access outlives its registration': (view) =>
     Boolean(view.get(registeredCluster, NAME) ?? !(view.get(works, ACCOUNT) ?? view.get(accounts, ACCOUNT))),
 };
