@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { startControlPlane, type Call } from '@quintet/control-plane';
 import { Admin, isWrite } from '@quintet/test-kit';
 import { register } from 'prom-client';
@@ -375,4 +376,32 @@ test('a resource with hundreds of slow writes holds up no other', async () => {
   expect(held).toHaveLength(16);
   relay.handle = (call) => call.pass();
   await Promise.all(held.map((call) => call.pass()));
+});
+
+test("a pass's own writes cause no further pass, though their echoes come first, and another's does", async () => {
+  const relay = await startRelay(plane);
+  relay.handle = async (call) => {
+    const answer = await call.send();
+    if (call.method !== 'GET') await sleep(100);
+    return call.pass(answer);
+  };
+  let passes = 0;
+  const { start, set, ready, child } = await setUp(
+    {
+      async reconcile(pass) {
+        if (++passes === 1) await pass.patch({ spec: { even: 2 } });
+        await pass.children.apply(configMap('c', { pass: String(Math.min(passes, 2)) }));
+        if (passes === 2)
+          await client.patch(kinds.ConfigMap, child, { data: { theirs: 'x' } }).then(() => sleep(100));
+      },
+    },
+    relay.kubeconfig,
+  );
+  await start();
+  await set({});
+  await ready();
+  await sleep(400);
+  expect(passes).toBe(1);
+  await set({ port: 1 });
+  await expect.poll(() => passes).toBe(3);
 });

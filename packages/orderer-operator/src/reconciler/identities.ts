@@ -51,7 +51,10 @@ async function hasSourceChanged(context: Context, use: Use): Promise<boolean> {
 
 async function clearFlag({ pass }: Context, { verb, flag }: Action): Promise<void> {
   const flags: Record<string, boolean | undefined> = pass.spec.action?.[verb] ?? {};
-  if (flags[flag]) await pass.patch({ spec: { action: { [verb]: { [flag]: null } } } });
+  if (!flags[flag]) return;
+  await pass.patch({ spec: { action: { [verb]: { [flag]: null } } } });
+  // Another flag may be waiting for the same certificate.
+  pass.recheckIn(0);
 }
 
 /** Spreads a CA's answer over the Secrets. The journal holds it until then, so a crash loses nothing. */

@@ -85,6 +85,16 @@ export class Client {
     return new Client(this.#transport, { ...this.#options, ...options });
   }
 
+  /** A client that also tells `listener` of each object that a write returns. */
+  telling(listener: (object: KubeObject) => void): Client {
+    return this.with({
+      onWrite: (kind, object) => {
+        this.#options.onWrite?.(kind, object);
+        listener(object);
+      },
+    });
+  }
+
   /** Any request, for paths that the other methods do not cover, such as `/version`. */
   request<T>(request: Request): Promise<T> {
     const { signal, guard, urgent, limit, onFailure } = this.#options;

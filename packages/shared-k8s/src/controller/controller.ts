@@ -7,12 +7,14 @@ import { Children, StaleView } from '../apply/children.ts';
 import { isStale } from '../apply/write.ts';
 import type { Cluster } from '../cache/cluster.ts';
 import { unless } from '../client/api-error.ts';
+import type { Client } from '../client/client.ts';
 import type { RuntimeFlags } from '../command/flags.ts';
 import { controllerMetrics as metrics } from '../process/metrics.ts';
 import { WorkQueue, type Aside } from '../queue/work-queue.ts';
 import type { EventRecorder } from '../status/events.ts';
 import { writeStatus } from '../status/write.ts';
 import type { ControllerDefinition } from './definition.ts';
+import { Echoes } from './echoes.ts';
 import { advance, type Stage } from './lifecycle.ts';
 import { Pass } from './pass.ts';
 import { wire, type Caches } from './wiring.ts';
@@ -51,6 +53,7 @@ export class Controller {
   readonly #labels: { controller: string };
   readonly #queue: WorkQueue;
   readonly #caches: Caches;
+  readonly #echoes = new Echoes();
   /** Finalized resources, which stay in the cache until the watch reports them gone. */
   readonly #released = new WeakSet<Resource>();
 
@@ -67,7 +70,13 @@ export class Controller {
       maxRetryMs: flags.maxRetryDelay,
       work: (key, aside) => this.#work(key, aside),
     });
-    this.#caches = wire(definition, this.#queue, { cluster, shard, log, selector: flags.watchLabelSelector });
+    this.#caches = wire(definition, this.#queue, {
+      cluster,
+      shard,
+      log,
+      echoes: this.#echoes,
+      selector: flags.watchLabelSelector,
+    });
     metrics.workers.set(this.#labels, flags.maxConcurrentReconciles);
     for (const result of RESULTS) metrics.total.inc({ ...this.#labels, result }, 0);
     for (const zero of [metrics.errors, metrics.terminal, metrics.panics, metrics.timeouts])
@@ -87,17 +96,20 @@ export class Controller {
     if (!resource || this.#released.has(resource)) return this.#queue.forget(key);
     const observeTime = metrics.time.startTimer(this.#labels);
     metrics.active.inc(this.#labels);
-    const outcome = await this.#attempt(resource, aside);
+    this.#echoes.begin(key);
+    const client = this.#options.cluster.client.telling((object) => this.#echoes.wrote(key, object));
+    const outcome = await this.#attempt(resource, client, aside);
     if (outcome.stage === 'released') this.#released.add(resource);
-    await this.#publish(outcome).catch((error: unknown) => {
+    await this.#publish(client, outcome).catch((error: unknown) => {
       outcome.error = error;
     });
+    if (this.#echoes.end(key)) this.#queue.add(key);
     metrics.total.inc({ ...this.#labels, result: this.#schedule(key, outcome) });
     metrics.active.dec(this.#labels);
     observeTime();
   }
 
-  async #attempt(resource: Resource, aside: Aside): Promise<Outcome> {
+  async #attempt(resource: Resource, writer: Client, aside: Aside): Promise<Outcome> {
     const { cluster, shard, guard } = this.#options;
     const { resource: kind, predecessors = [], timeoutMs = 120_000 } = this.#definition;
     const { name, namespace } = resource.metadata;
@@ -110,7 +122,7 @@ export class Controller {
     }, timeoutMs);
     const { signal } = cancel;
     setMaxListeners(0, signal);
-    const client = cluster.client.with({ signal, limit: pLimit(IN_FLIGHT_EACH) });
+    const client = writer.with({ signal, limit: pLimit(IN_FLIGHT_EACH) });
     const { fieldManager } = cluster;
     const { children: caches, resources } = this.#caches;
     const children = new Children(resource, { client, fieldManager, managedBy: shard, predecessors, caches });
@@ -138,18 +150,18 @@ export class Controller {
     return run(resource).finally(() => clearTimeout(timer));
   }
 
-  async #publish({ pass, stage, error }: Outcome): Promise<void> {
-    const { cluster, events } = this.#options;
+  async #publish(client: Client, { pass, stage, error }: Outcome): Promise<void> {
+    const { events } = this.#options;
     const { resource, report } = pass;
     if (stage !== 'released' && !isStale(error)) {
       if (stage === 'active') report.conclude(resource, error);
       const status = report.statusOf(resource);
       // A paused resource has not acted on its spec, and must not look as if it had.
       if (stage === 'paused') status.observedGeneration = resource.status?.observedGeneration;
-      const write = writeStatus(cluster.client, this.#definition.resource, resource, status);
+      const write = writeStatus(client, this.#definition.resource, resource, status);
       if (!(await unless([404], write))) return;
     }
-    await Promise.all(report.notices.map((notice) => events.record(cluster.client, resource, notice)));
+    await Promise.all(report.notices.map((notice) => events.record(client, resource, notice)));
   }
 
   #schedule(key: string, { pass, error }: Outcome): (typeof RESULTS)[number] {

@@ -82,7 +82,7 @@ export class Pass<Spec = unknown, Status = object> {
     this.report.condition(finding);
   }
 
-  /** Merge-patches the resource, provided nobody has changed it since this pass read it. */
+  /** Merge-patches the resource, provided nobody has changed it since this pass read it. That wakes no further pass. */
   async patch(patch: { metadata?: object; spec?: object }): Promise<void> {
     const { metadata } = this.#resource;
     const guarded = { ...patch, metadata: { ...patch.metadata, resourceVersion: metadata.resourceVersion } };

@@ -1,23 +1,25 @@
 import type { Logger } from 'pino';
-import { controllerOf, fingerprint, keyOf, type Kind, type KubeObject } from '../api/objects.ts';
+import { controllerOf, keyOf, type Kind, type KubeObject } from '../api/objects.ts';
 import type { Resource } from '../api/resource.ts';
 import { MANAGED_LABEL } from '../apply/children.ts';
 import type { Cluster } from '../cache/cluster.ts';
-import type { Cache, Change } from '../cache/store.ts';
+import type { Cache } from '../cache/store.ts';
 import { resourceCaches } from '../process/metrics.ts';
 import type { WorkQueue } from '../queue/work-queue.ts';
 import type { ControllerDefinition, Watch } from './definition.ts';
+import type { Echoes } from './echoes.ts';
 
 export interface Caches {
   resources: Cache<Resource>;
   children: Map<Kind, Cache<KubeObject>>;
 }
 
-/** Our own status write needs no further pass. */
-function needsPass({ before, after, origin }: Change<Resource>): boolean {
-  const sansStatus = (resource?: Resource): string =>
-    fingerprint({ ...resource?.metadata, resourceVersion: '' });
-  return origin !== 'write' || sansStatus(before) !== sansStatus(after);
+interface WiringOptions {
+  cluster: Cluster;
+  shard: string;
+  selector: string | undefined;
+  echoes: Echoes;
+  log: Logger;
 }
 
 /** An edit made while no operator ran goes before the resources that are only looked over. */
@@ -28,21 +30,19 @@ const isUnhandled = (resource: Resource | undefined): boolean =>
 export function wire(
   definition: ControllerDefinition,
   queue: WorkQueue,
-  {
-    cluster,
-    shard,
-    selector,
-    log,
-  }: { cluster: Cluster; shard: string; selector: string | undefined; log: Logger },
+  { cluster, shard, selector, echoes, log }: WiringOptions,
 ): Caches {
-  const follow = <T extends KubeObject>(watch: Watch<T>): Cache<T> => {
+  const follow = <T extends KubeObject>(watch: Watch<T>, isOwnKind = false): Cache<T> => {
     const cache = cluster.watch(watch);
     cache.onChange((change) => {
       if (watch.when?.(change) === false) return;
       const keys = [change.before, change.after].flatMap((object) =>
         object ? watch.wakes(object, resources) : [],
       );
+      // What a pass has written to its own resource, or where a watch ignores our writes, needs no further pass.
+      const mayBeEcho = isOwnKind || watch.when?.({ ...change, origin: 'write' }) === false;
       for (const key of keys) {
+        if (mayBeEcho && change.after && echoes.holds(key, change.after)) continue;
         if (change.origin === 'initial') queue.add(key, isUnhandled(resources.get(key)) ? 'normal' : 'low');
         else if (watch.debounceMs) queue.addAfter(key, watch.debounceMs);
         else queue.add(key);
@@ -52,13 +52,15 @@ export function wire(
   };
 
   const { resource, owns = [], watches = [] } = definition;
-  const resources: Cache<Resource> = follow({
-    kind: resource,
-    indexes: definition.indexes,
-    labelSelector: selector,
-    wakes: ({ metadata }) => [keyOf(metadata)],
-    when: needsPass,
-  });
+  const resources: Cache<Resource> = follow(
+    {
+      kind: resource,
+      indexes: definition.indexes,
+      labelSelector: selector,
+      wakes: ({ metadata }) => [keyOf(metadata)],
+    },
+    true,
+  );
   resourceCaches.set(resource.kind, resources);
   const ownerKeys = (child: KubeObject): string[] => {
     const owner = controllerOf(child);

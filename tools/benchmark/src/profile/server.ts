@@ -5,6 +5,7 @@ import type { Parts, Sample } from './shares.ts';
 
 export const SERVER_PARTS: Parts = {
   'garbage collection': /^runtime\.(gcBgMarkWorker|gcAssistAlloc|bgsweep|bgscavenge)/,
+  RBAC: /rbac\/validation\.|authorizer\/rbac\./,
   watches: /handlers\.\(\*WatchServer\)|cacher\.\(\*cacheWatcher\)/,
   writes:
     /handlers\.\w*\.?(createHandler|PatchResource|UpdateResource|DeleteResource|\(\*patcher\))|registry\.\(\*Store\)\.(Create|Update|Delete)/,
