@@ -36,7 +36,7 @@ export default defineConfig({
   treeshake: { moduleSideEffects: (id) => !id.includes('@kubernetes/client-node') },
   output: {
     file: 'dist/main.mjs',
-    minify: !process.env['PLAIN'],
+    minify: true,
     charset: 'ascii',
     codeSplitting: false,
     postBanner: SHEBANG,
