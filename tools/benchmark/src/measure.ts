@@ -30,6 +30,8 @@ export const FIGURES = {
   foreignCpu: { what: 'CPU time of all else on the machine', unit: 's' },
   react: { what: 'time to react, median', unit: 'ms' },
   reactP99: { what: 'time to react, 99th percentile', unit: 'ms' },
+  reactCpu: { what: "the operator's CPU time for one edit", unit: 'ms' },
+  reactServerCpu: { what: "the server's CPU time for one edit", unit: 'ms' },
   repair: { what: 'time to repair, median', unit: 'ms' },
   repairP99: { what: 'time to repair, 99th percentile', unit: 'ms' },
   restart: { what: 'time from a restart to serving a change', unit: 's' },

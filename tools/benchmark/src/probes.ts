@@ -1,13 +1,14 @@
 import { randomUUID } from 'node:crypto';
 import type { KubeObject, Resource } from '@quintet/shared-k8s';
 import type { Bench } from './bench.ts';
+import { meterCpu } from './cpu.ts';
 import { Lookout } from './lookout.ts';
 import { FIGURES, percentile, within, type Figure } from './measure.ts';
 import { NAMESPACE } from './scenario.ts';
 
 const SAMPLES = 100;
 /** A series of samples ends after this long, however few it has. */
-const SERIES_MS = 4000;
+const SERIES_MS = 6000;
 const RESTART_CAP_MS = 20_000;
 
 interface Sample {
@@ -43,7 +44,11 @@ export class Probes {
 
   async *all(): AsyncGenerator<Figure> {
     await this.#bench.stage.world.cluster.synced();
+    const cpuSince = meterCpu(this.#bench.program?.pid);
     const reactions = await this.#series((resource) => this.#react(resource));
+    const { cpu, serverCpu } = cpuSince();
+    yield { ...FIGURES.reactCpu, value: (cpu * 1000) / reactions.length };
+    yield { ...FIGURES.reactServerCpu, value: (serverCpu * 1000) / reactions.length };
     yield { ...FIGURES.react, ...at(reactions, 0.5) };
     yield { ...FIGURES.reactP99, ...at(reactions, 0.99) };
     yield* this.#restart();

@@ -109,6 +109,8 @@ export function tablesOf(results: Result[]): Record<string, string> {
     latency: table(rowsWith(results, 'react'), {
       'react, median': beside('react'),
       'react, p99': beside('reactP99'),
+      'CPU for an edit, ours + the server': (of) =>
+        `${plain(of('reactCpu'))} + ${plain(of('reactServerCpu'))}`,
       'repair, median': beside('repair'),
       'repair, p99': beside('repairP99'),
       'restart, s': beside('restart'),
