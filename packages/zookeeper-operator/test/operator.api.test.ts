@@ -223,6 +223,7 @@ describe('deletion', () => {
       .slice(before)
       .filter((entry) => isWrite(entry) && entry.namespace === zk.namespace);
     expect(writes.map(({ verb, resource }) => `${verb} ${resource}`)).toEqual([
+      'delete statefulsets',
       'delete persistentvolumeclaims',
       'patch zookeeperclusters',
     ]);

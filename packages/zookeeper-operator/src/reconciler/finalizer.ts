@@ -25,17 +25,16 @@ export function hasFinalizer({ resource }: ClusterPass): boolean {
   return resource.metadata.finalizers?.includes(FINALIZER) ?? false;
 }
 
-/** With `--cascade=orphan` the pods run on, and need their disks. */
-async function leavesPodsRunning({ resource, client }: ClusterPass): Promise<boolean> {
-  if (resource.metadata.finalizers?.includes('orphan')) return true;
-  const statefulSet = await client.get(kinds.StatefulSet, resource.metadata);
-  return statefulSet !== undefined && !controllerOf(statefulSet);
-}
-
 /** Deletes the claims that this very resource made. It needs no ZooKeeper. */
 export async function finalize(pass: ClusterPass): Promise<boolean> {
-  if (!deletesClaims(pass) || (await leavesPodsRunning(pass))) return true;
-  const { name, namespace, uid } = pass.resource.metadata;
+  const { name, namespace, uid, finalizers } = pass.resource.metadata;
+  // With `--cascade=orphan` the pods run on, and need their disks.
+  if (!deletesClaims(pass) || finalizers?.includes('orphan')) return true;
+  const statefulSet = await pass.client.get(kinds.StatefulSet, { name, namespace });
+  if (statefulSet && !controllerOf(statefulSet)) return true;
+  // First, or its controller could make a claim for a pending pod after these have been listed.
+  if (statefulSet && controllerOf(statefulSet)?.uid === uid)
+    await pass.client.delete(kinds.StatefulSet, statefulSet);
   // The name is left out of the selector, where one too long for a label would be an error.
   const claims = await pass.client.list(kinds.PersistentVolumeClaim, {
     namespace,

@@ -5,6 +5,8 @@ import { NAME, type Ensemble } from './ensemble.ts';
 async function startPod(run: Run, set: StatefulSet, ordinal: number, ensemble: Ensemble): Promise<void> {
   const { template, volumeClaimTemplates: [claim] = [] } = set.spec ?? {};
   const name = `${NAME}-${ordinal}`;
+  if (run.view.get(kinds.StatefulSet, NAME)?.metadata.uid !== set.metadata.uid) return;
+  if (run.view.get(kinds.Pod, name)?.status?.podIP) return;
   if (claim && !run.view.get(kinds.PersistentVolumeClaim, `data-${name}`))
     await run.create(kinds.PersistentVolumeClaim, `data-${name}`, {
       metadata: claim.metadata,
@@ -19,7 +21,6 @@ async function startPod(run: Run, set: StatefulSet, ordinal: number, ensemble: E
       .map(({ name: container, ports }) => ({ name: container, image: 'stand-in', ports }));
     await run.create(kinds.Pod, name, { metadata: { labels, ownerReferences }, spec: { containers } });
   }
-  if (run.view.get(kinds.Pod, name)?.status?.podIP) return;
   const status = {
     podIP: await ensemble.serve(ordinal + 1),
     conditions: [{ type: 'Ready', status: 'True' }],
