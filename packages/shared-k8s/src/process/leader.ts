@@ -84,7 +84,7 @@ export class LeaderElection {
         this.assertLeading();
       }
       this.#deadline = 0;
-      await this.#write(this.#held, { holderIdentity: '' }).catch((error: unknown) =>
+      await this.#write(this.#client, this.#held, { holderIdentity: '' }).catch((error: unknown) =>
         log.warn({ err: error }, 'could not release the Lease'),
       );
     } finally {
@@ -98,42 +98,50 @@ export class LeaderElection {
     const { holderIdentity, leaseDurationSeconds = 0, leaseTransitions = -1 } = lease?.spec ?? {};
     const expired = performance.now() - this.#changedAt > leaseDurationSeconds * 1000;
     if (holderIdentity && holderIdentity !== this.#identity && !expired) return;
-    await this.#extend(lease, { acquireTime: microTime(), leaseTransitions: leaseTransitions + 1 });
+    await this.#extend(this.#client, lease, {
+      acquireTime: microTime(),
+      leaseTransitions: leaseTransitions + 1,
+    });
   }
 
   async #renew(): Promise<void> {
-    this.assertLeading();
+    const client = this.#client.with({ guard: () => this.assertLeading() });
     try {
-      await this.#extend(this.#held, {});
+      await this.#extend(client, this.#held, {});
     } catch (error) {
       if (!hasCode(error, 404, 409)) throw error;
       // Someone edited the Lease, or an earlier renewal was stored though its reply was lost.
       leaderMetrics.slowPath.inc({ name: this.#options.name });
-      const lease = await this.#timed().get(kinds.Lease, this.#options);
+      const lease = await this.#timed(client).get(kinds.Lease, this.#options);
       if (lease && lease.spec?.holderIdentity !== this.#identity) this.#deadline = 0;
-      else await this.#extend(lease, {});
+      else await this.#extend(client, lease, {});
     }
   }
 
-  async #extend(lease: Lease | undefined, spec: Lease['spec']): Promise<void> {
+  async #extend(client: Client, lease: Lease | undefined, spec: Lease['spec']): Promise<void> {
     const { leaseMs, renewDeadlineMs } = this.#options;
     const sent = performance.now();
     const term = { holderIdentity: this.#identity, leaseDurationSeconds: Math.ceil(leaseMs / 1000) };
-    this.#held = await this.#write(lease, { ...spec, ...term, renewTime: microTime() });
+    this.#held = await this.#write(client, lease, { ...spec, ...term, renewTime: microTime() });
     this.#deadline = sent + renewDeadlineMs;
   }
 
-  #write(lease: Lease | undefined, spec: Lease['spec']): Promise<Lease> {
+  #write(client: Client, lease: Lease | undefined, spec: Lease['spec']): Promise<Lease> {
     const { name, namespace } = this.#options;
     const { apiVersion, kind } = kinds.Lease;
     if (!lease)
-      return this.#timed().create(kinds.Lease, { apiVersion, kind, metadata: { name, namespace }, spec });
+      return this.#timed(client).create(kinds.Lease, {
+        apiVersion,
+        kind,
+        metadata: { name, namespace },
+        spec,
+      });
     const { resourceVersion } = lease.metadata;
-    return this.#timed().patch(kinds.Lease, lease.metadata, { metadata: { resourceVersion }, spec });
+    return this.#timed(client).patch(kinds.Lease, lease.metadata, { metadata: { resourceVersion }, spec });
   }
 
   /** One stalled request must leave time for another before the deadline. */
-  #timed(): Client {
-    return this.#client.with({ signal: AbortSignal.timeout(Math.ceil(this.#options.renewDeadlineMs / 2)) });
+  #timed(client: Client): Client {
+    return client.with({ signal: AbortSignal.timeout(Math.ceil(this.#options.renewDeadlineMs / 2)) });
   }
 }
