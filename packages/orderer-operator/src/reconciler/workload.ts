@@ -53,7 +53,10 @@ export class Workload {
     if (held) await all(this.#configs.map((config) => keep(pass, kinds.ConfigMap, config, this.#applied)));
     else await pass.children.applyAll(this.#configs);
     if (live.spec?.replicas !== replicas)
-      await pass.client.patch(kinds.Deployment, live.metadata, { spec: { replicas } });
+      await pass.client.patch(kinds.Deployment, live.metadata, {
+        metadata: { resourceVersion: live.metadata.resourceVersion },
+        spec: { replicas },
+      });
   }
 
   #deployment(restartedAt: string | undefined): Deployment {

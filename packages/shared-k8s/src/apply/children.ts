@@ -100,8 +100,11 @@ export class Children {
     const wanted = this.#stamp(child);
     const live = this.cached(kind, wanted.metadata);
     if (live && isApplied(wanted, live)) return { object: live, action: 'unchanged' };
+    // A deposed leader's write may land long after it was sent, and must not undo what its successor has done.
+    const { resourceVersion = live?.metadata.resourceVersion } = wanted.metadata;
+    const fenced = { ...wanted, metadata: { ...wanted.metadata, resourceVersion } };
     try {
-      const object = await applyOver(this.#options, kind, wanted, live);
+      const object = await applyOver(this.#options, kind, fenced, live);
       return { object, action: live ? 'updated' : 'created' };
     } catch (error) {
       if (!live && hasCode(error, 409)) await this.#lookUp(kind, wanted.metadata);

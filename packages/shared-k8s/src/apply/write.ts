@@ -32,23 +32,28 @@ export function isApplied(wanted: KubeObject, live: KubeObject): boolean {
   return applied(wanted) === applied(live) && !hasDrifted(wanted, live);
 }
 
-/** Applies over the very object that the caller has seen. With none it only creates, or fails with a 409. */
+/**
+ * Applies over the very object that the caller has seen, and only at the `resourceVersion` in `wanted` if it has one.
+ * With no `live` it only creates, or fails with a 409.
+ */
 export async function applyOver<T extends KubeObject>(
   { client, fieldManager, predecessors }: Writer,
   kind: Kind<T>,
   wanted: T,
   live: KubeObject | undefined,
 ): Promise<T> {
+  let { resourceVersion } = wanted.metadata;
   if (live && isManagedBy(live, predecessors)) {
     // Apply can only remove fields that it holds.
     const whole = await client.get(kind, live.metadata);
     if (!whole || whole.metadata.uid !== live.metadata.uid)
       throw new StaleView(`${live.kind} ${live.metadata.name} is gone`);
     const managedFields = handOver(whole, fieldManager, predecessors);
-    const { resourceVersion } = whole.metadata;
-    await client.patch(kind, live.metadata, { metadata: { resourceVersion, managedFields } });
+    const metadata = { resourceVersion: resourceVersion ?? whole.metadata.resourceVersion, managedFields };
+    const handedOver = await client.patch(kind, live.metadata, { metadata });
+    resourceVersion &&= handedOver.metadata.resourceVersion;
   }
-  const precondition = live ? { uid: live.metadata.uid } : { resourceVersion: CREATE_ONLY };
+  const precondition = live ? { uid: live.metadata.uid, resourceVersion } : { resourceVersion: CREATE_ONLY };
   return client.apply(kind, { ...wanted, metadata: { ...wanted.metadata, ...precondition } });
 }
 
