@@ -36,6 +36,8 @@ export const FIGURES = {
   repairP99: { what: 'time to repair, 99th percentile', unit: 'ms' },
   restart: { what: 'time from a restart to serving a change', unit: 's' },
   restartedP99: { what: 'time to react just after a restart, 99th percentile', unit: 'ms' },
+  repairCpu: { what: "the operator's CPU time for one repair", unit: 'ms' },
+  restartedCpu: { what: "the operator's CPU time for one edit just after a restart", unit: 'ms' },
   idleRss: { what: 'RSS idle', unit: 'MiB' },
   rss: { what: 'RSS once converged', unit: 'MiB' },
   restedRss: { what: 'RSS at rest', unit: 'MiB' },

@@ -16,6 +16,13 @@ interface Sample {
   cut: boolean;
 }
 
+/** With the CPU time that the operator and the server spent for each sample, on whatever they were doing. */
+interface Series {
+  samples: Sample[];
+  cpuMs: number;
+  serverCpuMs: number;
+}
+
 async function sample(capMs: number, task: () => Promise<unknown>): Promise<Sample> {
   const started = performance.now();
   const cut = !(await within(capMs, task()));
@@ -44,11 +51,13 @@ export class Probes {
 
   async *all(): AsyncGenerator<Figure> {
     await this.#bench.stage.world.cluster.synced();
-    const cpuSince = meterCpu(this.#bench.program?.pid);
-    const reactions = await this.#series((resource) => this.#react(resource));
-    const { cpu, serverCpu } = cpuSince();
-    yield { ...FIGURES.reactCpu, value: (cpu * 1000) / reactions.length };
-    yield { ...FIGURES.reactServerCpu, value: (serverCpu * 1000) / reactions.length };
+    const {
+      samples: reactions,
+      cpuMs,
+      serverCpuMs,
+    } = await this.#series((resource) => this.#react(resource));
+    yield { ...FIGURES.reactCpu, value: cpuMs };
+    yield { ...FIGURES.reactServerCpu, value: serverCpuMs };
     yield { ...FIGURES.react, ...at(reactions, 0.5) };
     yield { ...FIGURES.reactP99, ...at(reactions, 0.99) };
     yield* this.#restart();
@@ -58,7 +67,8 @@ export class Probes {
 
   async *repairs(limit?: number): AsyncGenerator<Figure> {
     await this.#bench.settle(500, SERIES_MS);
-    const repairs = await this.#series((resource) => this.#repair(resource));
+    const { samples: repairs, cpuMs } = await this.#series((resource) => this.#repair(resource));
+    yield { ...FIGURES.repairCpu, value: cpuMs };
     yield { ...FIGURES.repair, ...at(repairs, 0.5), limit };
     yield { ...FIGURES.repairP99, ...at(repairs, 0.99) };
   }
@@ -76,16 +86,24 @@ export class Probes {
     });
     await starting;
     yield { ...FIGURES.restart, value: ms / 1000, cut };
-    yield { ...FIGURES.restartedP99, ...at(await this.#series((resource) => this.#react(resource)), 0.99) };
+    const { samples, cpuMs } = await this.#series((resource) => this.#react(resource));
+    yield { ...FIGURES.restartedCpu, value: cpuMs };
+    yield { ...FIGURES.restartedP99, ...at(samples, 0.99) };
   }
 
-  async #series(probe: (resource: Resource) => Promise<Sample>): Promise<Sample[]> {
+  async #series(probe: (resource: Resource) => Promise<Sample>): Promise<Series> {
+    const cpuSince = meterCpu(this.#bench.program?.pid);
     const [samples, end] = [[] as Sample[], performance.now() + SERIES_MS];
     while (samples.length < SAMPLES && performance.now() < end) {
       const spread = Math.floor(samples.length * Math.max(1, this.#resources.length / SAMPLES));
       samples.push(await probe(this.#resources[spread % this.#resources.length] as Resource));
     }
-    return samples;
+    const { cpu, serverCpu } = cpuSince();
+    return {
+      samples,
+      cpuMs: (cpu * 1000) / samples.length,
+      serverCpuMs: (serverCpu * 1000) / samples.length,
+    };
   }
 
   #childOf({ metadata }: Resource, check?: (child: KubeObject) => boolean): Promise<KubeObject> {

@@ -109,12 +109,16 @@ export function tablesOf(results: Result[]): Record<string, string> {
     latency: table(rowsWith(results, 'react'), {
       'react, median': beside('react'),
       'react, p99': beside('reactP99'),
-      'CPU for an edit, ours + the server': (of) =>
-        `${plain(of('reactCpu'))} + ${plain(of('reactServerCpu'))}`,
       'repair, median': beside('repair'),
       'repair, p99': beside('repairP99'),
       'restart, s': beside('restart'),
       'react after it, p99': beside('restartedP99'),
+    }),
+    tails: table(rowsWith(results, 'restartedCpu'), {
+      'an edit': beside('reactCpu', ['quintet']),
+      'the server, for an edit': beside('reactServerCpu', ['quintet']),
+      'an edit after a restart': beside('restartedCpu', ['quintet']),
+      'a repair after that': beside('repairCpu', ['quintet']),
     }),
     footprint: table(rowsWith(results, 'idleRss'), {
       idle: beside('idleRss'),
