@@ -51,7 +51,7 @@ test.each(await readdir(upstream('samples')))(
 
     // Three samples name the same resource in `default`, and nothing here collects garbage.
     await zk.remove();
-    await admin.kubectl(['delete', '-n', zk.namespace, ...expected]);
+    await admin.kubectl(['delete', '--ignore-not-found', '-n', zk.namespace, ...expected]);
   },
 );
 

@@ -45,7 +45,10 @@ test.for([...subjects].filter(([operator]) => operator !== PLANTED))(
 
 test("layer-applier takes no user's release on the word of an old commit", LONG, async () => {
   const operator = 'layer-applier';
-  const trial = new Trial(await Stage.open(operator, subjects.get(operator), plane));
+  // A chart is installed once on a control plane.
+  const own = await startPlane();
+  onTestFinished(() => own.stop());
+  const trial = new Trial(await Stage.open(operator, subjects.get(operator), own));
   onTestFinished(() => trial.stage.close());
   await trial.calibrate(['successor']);
   const results = await trial.play([
