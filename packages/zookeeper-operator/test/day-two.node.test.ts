@@ -1,7 +1,7 @@
 import { generateKeyPairSync } from 'node:crypto';
 import { olderZookeeperImage } from '@quintet/images';
 import { kinds } from '@quintet/shared-k8s';
-import { describe, expect, test } from 'vitest';
+import { beforeEach, describe, expect, test } from 'vitest';
 import { Session } from '../src/zookeeper/session.ts';
 import { nodeRig, QUICK } from './node-rig.ts';
 import { bundleFrom, newAuthority, newKey, tlsEntries } from './pki.ts';

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { kinds } from '@quintet/shared-k8s';
 import { isWrite } from '@quintet/test-kit';
-import { describe, expect, test } from 'vitest';
+import { beforeEach, describe, expect, test } from 'vitest';
 import { nodeRig, QUICK } from './node-rig.ts';
 
 const { cluster, admin, ensemble, metrics, requestsDuring, setOperatorReplicas } = await nodeRig({

@@ -1,6 +1,6 @@
 import { kinds } from '@quintet/shared-k8s';
 import { isWrite } from '@quintet/test-kit';
-import { describe, expect, test } from 'vitest';
+import { beforeEach, describe, expect, test } from 'vitest';
 import { nodeRig } from './node-rig.ts';
 import { pravegaImages, startPravega } from './pravega.ts';
 
