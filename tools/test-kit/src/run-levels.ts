@@ -1,15 +1,17 @@
-// Runs the test levels, cheapest first, and closes with what ran and what did not.
+// Runs the test levels, cheapest first, and closes with what ran, what did not and what failed.
 // Arguments narrow the run to matching paths; LEVELS to some levels.
 import { readFile, rm } from 'node:fs/promises';
 import path from 'node:path';
 import { execa } from 'execa';
+import type { JsonTestResults } from 'vitest/node';
+import { failuresIn } from './failures.ts';
 import { ROOT } from './paths.ts';
 import { PRIVATE_NETWORK } from './private-network.ts';
 
 interface Totals {
-  numPassedTests: number;
-  numFailedTests: number;
-  numPendingTests: number;
+  passed: number;
+  skipped: number;
+  failures: string[];
 }
 
 const LEVELS: Record<string, { needs?: string; wrapper?: string[] }> = {
@@ -41,9 +43,11 @@ async function runLevel(level: string, wrapper: string[] = []): Promise<Totals> 
     stdio: 'inherit',
     reject: false,
   });
-  const totals = JSON.parse(await readFile(report, 'utf8')) as Totals;
-  // A file that cannot even start has no failed test to count.
-  return { ...totals, numFailedTests: Math.max(totals.numFailedTests, Number(failed)) };
+  const results = JSON.parse(await readFile(report, 'utf8')) as JsonTestResults;
+  const failures = failuresIn(results);
+  if (failed && failures.length === 0)
+    failures.push(`level ${level}: an error outside any test, printed above`);
+  return { passed: results.numPassedTests, skipped: results.numPendingTests, failures };
 }
 
 const chosen = process.env['LEVELS']?.split(/[\s,]+/).filter(Boolean) ?? [];
@@ -58,9 +62,9 @@ for (const [level, { needs, wrapper }] of Object.entries(LEVELS)) {
   else results.push(await runLevel(level, wrapper));
 }
 
-const sum = (field: keyof Totals): number => results.reduce((total, totals) => total + totals[field], 0);
+const sum = (field: 'passed' | 'skipped'): number => results.reduce((total, each) => total + each[field], 0);
+const failures = results.flatMap((each) => each.failures);
 console.log(notRun.length > 0 ? `Levels not run: ${notRun.join(', ')}` : 'Every level ran.');
-console.log(
-  `${sum('numPassedTests')} passed, ${sum('numFailedTests')} failed, ${sum('numPendingTests')} skipped`,
-);
-process.exitCode = sum('numFailedTests') > 0 || sum('numPassedTests') === 0 ? 1 : 0;
+for (const failure of failures) console.log(`FAILED ${failure}`);
+console.log(`${sum('passed')} passed, ${failures.length} failed, ${sum('skipped')} skipped`);
+process.exitCode = failures.length > 0 || sum('passed') === 0 ? 1 : 0;
