@@ -37,8 +37,10 @@ export class LeaderElection {
   constructor(cluster: Cluster, options: LeaderOptions) {
     const { name, namespace } = options;
     this.#options = options;
+    // A claim and a release are made without the Lease, but a renewal is a leader's write like any other.
+    const guard = (): void => this.#held && this.assertLeading();
     // A renewal that waited behind a burst of writes would cost a busy leader its Lease.
-    this.#client = cluster.client.with({ guard: undefined, urgent: true });
+    this.#client = cluster.client.with({ guard, urgent: true });
     this.#cache = cluster.watch({
       kind: kinds.Lease,
       namespaces: [namespace],
@@ -83,8 +85,10 @@ export class LeaderElection {
         await this.#renew().catch((error: unknown) => log.warn({ err: error }, 'could not renew the Lease'));
         this.assertLeading();
       }
+      const lease = this.#held;
+      this.#held = undefined;
       this.#deadline = 0;
-      await this.#write(this.#client, this.#held, { holderIdentity: '' }).catch((error: unknown) =>
+      await this.#write(lease, { holderIdentity: '' }).catch((error: unknown) =>
         log.warn({ err: error }, 'could not release the Lease'),
       );
     } finally {
@@ -98,50 +102,46 @@ export class LeaderElection {
     const { holderIdentity, leaseDurationSeconds = 0, leaseTransitions = -1 } = lease?.spec ?? {};
     const expired = performance.now() - this.#changedAt > leaseDurationSeconds * 1000;
     if (holderIdentity && holderIdentity !== this.#identity && !expired) return;
-    await this.#extend(this.#client, lease, {
-      acquireTime: microTime(),
-      leaseTransitions: leaseTransitions + 1,
-    });
+    await this.#extend(lease, { acquireTime: microTime(), leaseTransitions: leaseTransitions + 1 });
   }
 
   async #renew(): Promise<void> {
-    const client = this.#client.with({ guard: () => this.assertLeading() });
     try {
-      await this.#extend(client, this.#held, {});
+      await this.#extend(this.#held, {});
     } catch (error) {
       if (!hasCode(error, 404, 409)) throw error;
       // Someone edited the Lease, or an earlier renewal was stored though its reply was lost.
       leaderMetrics.slowPath.inc({ name: this.#options.name });
-      const lease = await this.#timed(client).get(kinds.Lease, this.#options);
+      const lease = await this.#timed().get(kinds.Lease, this.#options);
       if (lease && lease.spec?.holderIdentity !== this.#identity) this.#deadline = 0;
-      else await this.#extend(client, lease, {});
+      else await this.#extend(lease, {});
     }
   }
 
-  async #extend(client: Client, lease: Lease | undefined, spec: Lease['spec']): Promise<void> {
+  async #extend(lease: Lease | undefined, spec: Lease['spec']): Promise<void> {
     const { leaseMs, renewDeadlineMs } = this.#options;
     const sent = performance.now();
     const term = { holderIdentity: this.#identity, leaseDurationSeconds: Math.ceil(leaseMs / 1000) };
-    this.#held = await this.#write(client, lease, { ...spec, ...term, renewTime: microTime() });
+    this.#held = await this.#write(lease, { ...spec, ...term, renewTime: microTime() });
     this.#deadline = sent + renewDeadlineMs;
   }
 
-  #write(client: Client, lease: Lease | undefined, spec: Lease['spec']): Promise<Lease> {
+  #write(lease: Lease | undefined, spec: Lease['spec']): Promise<Lease> {
     const { name, namespace } = this.#options;
     const { apiVersion, kind } = kinds.Lease;
     if (!lease)
-      return this.#timed(client).create(kinds.Lease, {
+      return this.#timed().create(kinds.Lease, {
         apiVersion,
         kind,
         metadata: { name, namespace },
         spec,
       });
     const { resourceVersion } = lease.metadata;
-    return this.#timed(client).patch(kinds.Lease, lease.metadata, { metadata: { resourceVersion }, spec });
+    return this.#timed().patch(kinds.Lease, lease.metadata, { metadata: { resourceVersion }, spec });
   }
 
   /** One stalled request must leave time for another before the deadline. */
-  #timed(client: Client): Client {
-    return client.with({ signal: AbortSignal.timeout(Math.ceil(this.#options.renewDeadlineMs / 2)) });
+  #timed(): Client {
+    return this.#client.with({ signal: AbortSignal.timeout(Math.ceil(this.#options.renewDeadlineMs / 2)) });
   }
 }
