@@ -6,6 +6,7 @@ import { header } from '../src/objects.ts';
 import { clusterSets, managedClusters, works } from '../src/ocm/kinds.ts';
 import { clusterProfiles } from '../src/resources/cluster-profile.ts';
 import { installCRDs, openCRD } from './crds.ts';
+import { expectLateCreateToBeUndone } from './late-create.ts';
 import { accounts, madeUpToken } from './stand-in-hub.ts';
 import {
   addOns,
@@ -262,4 +263,7 @@ describe('deleting', () => {
     ]);
     await expect.poll(async () => (await registration.events()).join()).toContain('Warning SpokeNotCleaned');
   });
+
+  test('undoes a create that comes too late, unless an agent or another installation has the cluster', () =>
+    expectLateCreateToBeUndone(local, hub.admin, operator));
 });

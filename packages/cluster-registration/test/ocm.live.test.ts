@@ -8,6 +8,7 @@ import { ACCOUNT, ADD_ON_NAMESPACE, ANNOTATION, LABEL } from '../src/api/names.t
 import { managedClusters, works } from '../src/ocm/kinds.ts';
 import { agentSubject, requestCertificate } from './certificates.ts';
 import { configureHub, grantHubRights, HUB_USER, OPERATOR, userOf } from './hub.ts';
+import { expectLateCreateToBeUndone } from './late-create.ts';
 import { startAgents, startRealHub, startSpoke, type Site } from './real-ocm.ts';
 import { Registration } from './tenant.ts';
 
@@ -159,6 +160,9 @@ test('the published clusteradm line installs a klusterlet that joins, and a rebu
   await registration.delete();
   await expect.poll(() => registration.get()).toBeUndefined();
 });
+
+test('a ManagedCluster created after its registration has gone is deleted', () =>
+  expectLateCreateToBeUndone(rig.admin, hub.admin, operator));
 
 test('deletion ends with the spoke stopped', async () => {
   const registration = await Registration.create(rig.admin);
