@@ -13,6 +13,7 @@ export * from './status/index.ts';
 
 // Objects
 export * from './api/kinds.ts';
+export { certificateBlocks, parseCertificate } from './api/certificates.ts';
 export { amountOf } from './api/quantity.ts';
 export {
   byAge,

@@ -1,5 +1,5 @@
-import { createPrivateKey, createPublicKey, X509Certificate, type KeyObject } from 'node:crypto';
-import { remembered, toBase64 } from '@quintet/shared-k8s';
+import { createPrivateKey, createPublicKey, type KeyObject, type X509Certificate } from 'node:crypto';
+import { certificateBlocks, parseCertificate, remembered, toBase64 } from '@quintet/shared-k8s';
 import { Fault } from '../api/fault.ts';
 
 /** A certificate with what belongs to it, all in PEM. */
@@ -12,9 +12,6 @@ export interface Identity {
   intermediates: string[];
 }
 
-/** OpenSSL is slow to read a certificate, and one pass asks about each many times. */
-export const parsed = remembered((pem: string) => new X509Certificate(pem));
-
 /** Decodes a field of the spec. The fault names the field and never quotes it. */
 export function decodeField(field: string, value: string): Buffer {
   if (!/^[\w+/-]+=*$/.test(value.replaceAll(/\s/g, '')))
@@ -25,9 +22,8 @@ export function decodeField(field: string, value: string): Buffer {
 /** Each certificate of a PEM text. Throws code 21, naming `origin`, unless there is at least one and all parse. */
 export function certificatesIn(origin: string, pem: string): [X509Certificate, ...X509Certificate[]] {
   try {
-    const [first = '', ...rest] =
-      pem.match(/-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----\n?/g) ?? [];
-    return [parsed(first), ...rest.map((block) => parsed(block))];
+    const [first = '', ...rest] = certificateBlocks(pem);
+    return [parseCertificate(first), ...rest.map((block) => parseCertificate(block))];
   } catch {
     throw new Fault('InvalidCrypto', `${origin}: not a PEM certificate`);
   }
@@ -47,7 +43,7 @@ export const pemOf = (key: KeyObject): string => key.export({ type: 'pkcs8', for
 /** False also where either does not parse. */
 export const isPair = remembered((cert: string, key: string): boolean => {
   try {
-    return parsed(cert).publicKey.equals(createPublicKey(key));
+    return parseCertificate(cert).publicKey.equals(createPublicKey(key));
   } catch {
     return false;
   }
@@ -103,21 +99,23 @@ export function assemble(
 
 /** The values of one attribute of a certificate's subject, such as `OU`. */
 export const subjectOf = remembered((cert: string, attribute: string): string[] =>
-  [parsed(cert).toLegacyObject().subject[attribute as 'OU'] ?? []].flat(),
+  [parseCertificate(cert).toLegacyObject().subject[attribute as 'OU'] ?? []].flat(),
 );
 
 export function validityOf(cert: string): { from: number; to: number } {
-  const { validFromDate, validToDate } = parsed(cert);
+  const { validFromDate, validToDate } = parseCertificate(cert);
   return { from: validFromDate.getTime(), to: validToDate.getTime() };
 }
 
 export const publicKeyOf = remembered((cert: string): string =>
-  toBase64(parsed(cert).publicKey.export({ type: 'spki', format: 'der' })),
+  toBase64(parseCertificate(cert).publicKey.export({ type: 'spki', format: 'der' })),
 );
 
 export const hasName = (cert: string, host: string): boolean =>
   Boolean(
-    /^[\d.]+$|:/.test(host) ? parsed(cert).checkIP(host) : parsed(cert).checkHost(host, { subject: 'never' }),
+    /^[\d.]+$|:/.test(host)
+      ? parseCertificate(cert).checkIP(host)
+      : parseCertificate(cert).checkHost(host, { subject: 'never' }),
   );
 
 /** Throws code 21 unless an orderer's MSP would accept this signing certificate. */
@@ -135,5 +133,5 @@ export function checkRole(cert: string, admins: string[], disableNodeOu: boolean
 export function isChainedTo(cert: string, { roots = [], intermediates = [] }: Partial<Identity>): boolean {
   const parse = (files: string[]): X509Certificate[] =>
     files.flatMap((pem) => certificatesIn('a CA Secret', pem));
-  return pathToRoot(parsed(cert), parse(roots), parse(intermediates)) !== undefined;
+  return pathToRoot(parseCertificate(cert), parse(roots), parse(intermediates)) !== undefined;
 }

@@ -1,6 +1,7 @@
 import {
   fromBase64,
   isRecord,
+  parseCertificate,
   remembered,
   toBase64,
   type ConfigMap,
@@ -11,7 +12,7 @@ import { parseYaml } from '../api/settings.ts';
 import { ordererSpec, type Spec } from '../api/spec.ts';
 import { hasAdmin } from '../api/version.ts';
 import { environmentOf, trustedFiles } from '../fabric/environment.ts';
-import { isIssuedBy, parsed, type Identity } from '../pki/identity.ts';
+import { isIssuedBy, type Identity } from '../pki/identity.ts';
 import type { Blueprint, Material } from './blueprint.ts';
 import { baseLabels, hostOf, metadataOf, type Node } from './names.ts';
 
@@ -34,7 +35,7 @@ export function issuerOf({ cert, roots, intermediates }: Identity): { file: stri
     ...intermediates.map((pem, index) => ({ pem, file: `intermediatecerts/intercert-${index}.pem` })),
     ...roots.map((pem, index) => ({ pem, file: `cacerts/cacert-${index}.pem` })),
   ];
-  const issuer = files.find(({ pem }) => pem && isIssuedBy(parsed(cert), parsed(pem)));
+  const issuer = files.find(({ pem }) => pem && isIssuedBy(parseCertificate(cert), parseCertificate(pem)));
   return issuer ?? files[0] ?? { file: 'cacerts/cacert-0.pem', pem: '' };
 }
 

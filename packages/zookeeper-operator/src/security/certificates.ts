@@ -1,5 +1,5 @@
-import { createPrivateKey, X509Certificate, type KeyObject } from 'node:crypto';
-import { fingerprint, remembered } from '@quintet/shared-k8s';
+import { createPrivateKey, type KeyObject, type X509Certificate } from 'node:crypto';
+import { certificateBlocks, fingerprint, parseCertificate, remembered } from '@quintet/shared-k8s';
 
 /** A key, its certificates and their authorities, each as clean PEM. */
 export interface Bundle {
@@ -23,17 +23,14 @@ export class BadEntry extends Error {
 
 const MAX_CERTIFICATES = 32;
 const SERVER_AND_CLIENT = ['1.3.6.1.5.5.7.3.1', '1.3.6.1.5.5.7.3.2'];
-const BLOCK = /-----BEGIN CERTIFICATE-----[^-]*-----END CERTIFICATE-----/g;
-
-const parsed = remembered((block: string) => new X509Certificate(block));
 
 export function certificatesIn(pem: string, entry = 'it'): [X509Certificate, ...X509Certificate[]] {
-  const [first, ...others] = pem.match(BLOCK) ?? [];
+  const [first, ...others] = certificateBlocks(pem);
   if (!first) throw new BadEntry(entry, 'holds no PEM certificate');
   if (others.length >= MAX_CERTIFICATES)
     throw new BadEntry(entry, `may hold ${MAX_CERTIFICATES} certificates at most`);
   try {
-    return [parsed(first), ...others.map((block) => parsed(block))];
+    return [parseCertificate(first), ...others.map((block) => parseCertificate(block))];
   } catch {
     throw new BadEntry(entry, 'holds a damaged certificate');
   }
