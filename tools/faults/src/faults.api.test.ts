@@ -43,19 +43,38 @@ test.for([...subjects].filter(([operator]) => operator !== PLANTED))(
   },
 );
 
-test("layer-applier takes no user's release on the word of an old commit", LONG, async () => {
-  const operator = 'layer-applier';
-  // A chart is installed once on a control plane.
+/** Requires these runs to be struck and to pass, on a control plane of their own: a chart is installed once on each. */
+async function expectToSurvive({ points, ...seed }) {
   const own = await startPlane();
   onTestFinished(() => own.stop());
-  const trial = new Trial(await Stage.open(operator, subjects.get(operator), own));
+  const trial = new Trial(await Stage.open(seed.operator, subjects.get(seed.operator), own));
   onTestFinished(() => trial.stage.close());
-  await trial.calibrate(['successor']);
-  const results = await trial.play([
-    { operator, scenario: 'successor', fault: 'delay', point: 'gitrepositories' },
-  ]);
-  expect(results).toMatchObject([{ struck: true, problems: [] }]);
-});
+  await trial.calibrate([seed.scenario]);
+  const results = await trial.play(points.map((point) => ({ ...seed, point })));
+  expect(failuresOf(results)).toEqual([]);
+  expect(results.map(({ struck }) => struck)).toEqual(points.map(() => true));
+}
+
+test("layer-applier takes no user's release on the word of an old commit", LONG, () =>
+  expectToSurvive({
+    operator: 'layer-applier',
+    scenario: 'successor',
+    fault: 'delay',
+    points: ['gitrepositories'],
+  }),
+);
+
+test(
+  "zookeeper-operator turns away a deposed leader's scale-down once the user has taken it back",
+  LONG,
+  () =>
+    expectToSurvive({
+      operator: 'zookeeper-operator',
+      scenario: 'waver',
+      fault: 'freeze',
+      points: ['3', '4', '5', '6', '7'],
+    }),
+);
 
 describe('orderer-operator', () => {
   let trial;

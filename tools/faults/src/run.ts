@@ -40,13 +40,13 @@ export class Run {
   writes = 0;
   /** How many steps came before `when`; undefined until then. */
   began: number | undefined;
-  struck = false;
   /** No more of this run's writes reach the API server. */
   cutOff = false;
   /** `when` has returned or failed. */
   acted = false;
   /** It is being cleared away, which is not recorded. */
   over = false;
+  #struck = false;
   readonly #signal: AbortSignal;
   readonly #changes = new EventEmitter().setMaxListeners(0);
 
@@ -55,6 +55,16 @@ export class Run {
     this.seed = seed;
     this.client = client;
     this.#signal = signal;
+  }
+
+  get struck(): boolean {
+    return this.#struck;
+  }
+
+  /** A scenario can wait for this, to act at the very point of the fault. */
+  set struck(struck: boolean) {
+    this.#struck = struck;
+    this.#changes.emit('step');
   }
 
   record(step: Step): void {

@@ -1,11 +1,12 @@
-import { Failure, messageOf, type Pod } from '@quintet/shared-k8s';
+import { Failure, kinds, messageOf, type Pod } from '@quintet/shared-k8s';
 import type { ClusterPass } from '../api/zookeeper-cluster.ts';
 import { firstStaleClaim } from '../claims.ts';
-import { nextStep, type SelfJoining } from '../membership.ts';
+import { nextStep, type SelfJoining, type Step } from '../membership.ts';
 import { reconfigs } from '../metrics.ts';
 import type { Roster } from '../resources/config-map.ts';
 import { idOf, memberOf, type Subject } from '../resources/names.ts';
 import { carryOut } from '../zookeeper/admin.ts';
+import { fence } from './fence.ts';
 import { deletesClaims } from './finalizer.ts';
 import type { Observed } from './observe.ts';
 
@@ -39,6 +40,19 @@ function selfJoining(pass: ClusterPass, { ensemble, claims }: Observed, size: nu
   };
 }
 
+/** Fences the claims that the step puts back to use, and the StatefulSet that is to hold a new voter's pod. */
+async function secure(
+  pass: ClusterPass,
+  { statefulSet, claims }: Observed,
+  { size, change }: Step,
+): Promise<void> {
+  if (!statefulSet) return;
+  const before = statefulSet.spec?.replicas ?? size;
+  const reused = claims.filter(({ metadata }) => idOf(metadata.name) > before && idOf(metadata.name) <= size);
+  await Promise.all(reused.map((claim) => fence(pass, kinds.PersistentVolumeClaim, claim)));
+  if (change && 'join' in change) await fence(pass, kinds.StatefulSet, statefulSet);
+}
+
 /** Takes one step of membership in ZooKeeper, and says what Kubernetes may then be told. */
 export async function scale(
   pass: ClusterPass,
@@ -59,6 +73,7 @@ export async function scale(
     lineOf,
     selfJoining: subject.stage.launcher === 'Image' ? selfJoining(pass, observed, before ?? 0) : undefined,
   });
+  await secure(pass, observed, step);
   const { size, change } = step;
   const blocked = step.blocked && new Failure(step.blocked.reason, step.blocked.message);
   const pod = pods.find(({ metadata }) => idOf(metadata.name) === leader?.id);

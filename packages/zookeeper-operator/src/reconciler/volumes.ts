@@ -24,7 +24,7 @@ export async function tendClaims(
   const surplus = deletesClaims(pass) ? surplusClaims(claims, subject, highest, ensemble) : [];
   await Promise.all(
     claims.map(async (claim) => {
-      if (surplus.includes(claim)) return pass.client.delete(kind, claim);
+      if (surplus.includes(claim)) return pass.client.delete(kind, claim, { unchanged: true });
       const patch = claimPatch(claim, subject, !roster.founding);
       if (patch) await unless([404], pass.client.patch(kind, claim.metadata, patch));
     }),

@@ -1,6 +1,7 @@
 import { kinds, type KubeObject, type Resource, type Secret } from '@quintet/shared-k8s';
 import pLimit, { type LimitFunction } from 'p-limit';
 import { zookeeperCluster } from '../../../../../packages/zookeeper-operator/src/api/zookeeper-cluster.ts';
+import { FENCE_ANNOTATION } from '../../../../../packages/zookeeper-operator/src/reconciler/fence.ts';
 import { idOf } from '../../../../../packages/zookeeper-operator/src/resources/names.ts';
 import { OWNER_VERSION } from '../../../../../packages/zookeeper-operator/src/resources/stateful-set.ts';
 import type { Run } from '../../run.ts';
@@ -33,6 +34,16 @@ const scenarios = {
   shrink: { given: (run) => install(run), when: (run) => resize(run, 1) },
   // The third member's claim and pod get successors of their names.
   regrow: { given: (run) => install(run), when: (run) => resize(run, 2).then(() => resize(run, 3)) },
+  // The user takes the edit back as the fault strikes, so the struck write is one that nobody wants any more.
+  waver: {
+    given: (run) => install(run),
+    async when(run) {
+      await run.patch(zookeeperCluster, NAME, { spec: { replicas: 2 } });
+      await run.until('the fault, or 2 claims', () => run.struck || run.view.all(claims).length === 2);
+      await resize(run, 3);
+    },
+    rebuilds: /zk-2$/,
+  },
   delete: {
     given: (run) => install(run),
     when: (run) => run.delete(zookeeperCluster, NAME).then(() => run.gone(zookeeperCluster, NAME)),
@@ -76,6 +87,7 @@ const rules: Record<string, Rule> = {
 function blur(object: KubeObject): KubeObject {
   const { metadata, status, data } = object as Secret & Resource<{ leader: string }>;
   delete metadata.labels?.[OWNER_VERSION];
+  delete metadata.annotations?.[FENCE_ANNOTATION];
   delete status?.leader;
   delete data?.['password'];
   delete data?.['digest'];
