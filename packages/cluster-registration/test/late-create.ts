@@ -28,7 +28,8 @@ export async function expectLateCreateToBeUndone(local: Admin, hub: Admin, opera
     ),
   ]);
   for (const cluster of kept) onTestFinished(() => hub.client.delete(managedClusters, cluster));
-  await create(name);
+  // A real hub refuses it for as long as the cluster's namespace is being deleted.
+  await expect.poll(() => create(name)).toBeDefined();
 
   await expect.poll(() => hub.client.get(managedClusters, { name })).toBeUndefined();
   await operator.idle();
