@@ -31,7 +31,7 @@ export const leadershipFaults: Record<string, Fault> = {
       const [frozen, standby] = [batch.leader, await batch.stage.start()];
       const inFlight: Call[] = [];
       await gather(batch, begin, (call) => inFlight.push(call));
-      const exit = batch.stage.end(frozen, 'SIGSTOP');
+      const exit = batch.stage.end(frozen, 'SIGUSR2');
       batch.runs[0]?.closers.push(() => frozen.process.stop('SIGKILL'));
       await started(standby);
       batch.reconnect();

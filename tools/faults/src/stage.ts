@@ -34,6 +34,13 @@ const ARGS = [
   '--leader-election-retry-period=5s',
 ];
 
+/**
+ * Makes SIGUSR2 freeze the process between two turns of its event loop. A SIGSTOP from outside can fall between the
+ * check of the Lease and the send. That write began in time, yet to the proxy it would look begun after the thaw.
+ */
+const FREEZABLE =
+  "--import=data:text/javascript,process.on('SIGUSR2',()=>process.kill(process.pid,'SIGSTOP'))";
+
 export const loadSubjects = (operators: string[]): Promise<Map<string, Prepare>> =>
   loadParts(path.join(import.meta.dirname, 'operators'), operators);
 
@@ -131,7 +138,12 @@ export class Stage {
     const process = await OperatorProcess.start(this.program, kubeconfig, {
       args: [...ARGS, ...(subject.args ?? []), ...args],
       // The folder goes with the control plane, also after a kill.
-      env: { TMPDIR: plane.dir, NODE_COMPILE_CACHE: path.join(plane.dir, 'code'), ...subject.env },
+      env: {
+        TMPDIR: plane.dir,
+        NODE_COMPILE_CACHE: path.join(plane.dir, 'code'),
+        NODE_OPTIONS: FREEZABLE,
+        ...subject.env,
+      },
     }).finally(() => (this.changedAt = performance.now()));
     const replica = { process, token, rotate: async () => void (replica.token = await issue()) };
     this.replicas.add(replica);

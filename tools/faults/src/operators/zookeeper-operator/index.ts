@@ -34,11 +34,12 @@ const scenarios = {
   shrink: { given: (run) => install(run), when: (run) => resize(run, 1) },
   // The third member's claim and pod get successors of their names.
   regrow: { given: (run) => install(run), when: (run) => resize(run, 2).then(() => resize(run, 3)) },
-  // The user takes the edit back as the fault strikes, so the struck write is one that nobody wants any more.
+  // Once the voter has left, the user takes the edit back as the fault strikes, so the struck write is one that nobody wants any more.
   waver: {
     given: (run) => install(run),
     async when(run) {
       await run.patch(zookeeperCluster, NAME, { spec: { replicas: 2 } });
+      await run.until('2 voters', () => votersIn(run.view).length === 2);
       await run.until('the fault, or 2 claims', () => run.struck || run.view.all(claims).length === 2);
       await resize(run, 3);
     },
