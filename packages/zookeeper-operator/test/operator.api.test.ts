@@ -132,9 +132,9 @@ describe('changes', () => {
     expect(children['Service/zk-client'].spec.ports).toEqual([
       { name: 'tcp-client', port: 2182, targetPort: 2182, protocol: 'TCP' },
     ]);
-    expect(
-      (await client.get(kinds.PersistentVolumeClaim, { ...zk.id, name: 'data-zk-0' })).metadata.labels.team,
-    ).toBe('b');
+    await expect
+      .poll(() => client.get(kinds.PersistentVolumeClaim, { ...zk.id, name: 'data-zk-0' }))
+      .toHaveProperty('metadata.labels.team', 'b');
     await admin.kubectl(['delete', '-n', zk.namespace, ...childNames('zk')]);
     await expect
       .poll(async () => Object.keys(await childrenIn(admin, zk.namespace)))
@@ -163,7 +163,7 @@ describe('changes', () => {
       replicas: 3,
       template: { metadata: { labels: { a: 'b' } } },
     });
-    expect(await operator.metric('workqueue_retries_total')).toBeGreaterThan(0);
+    await expect.poll(() => operator.metric('workqueue_retries_total')).toBeGreaterThan(0);
   });
 
   test('an owner-rv from another cluster is reset instead of blocking', async () => {
@@ -171,10 +171,9 @@ describe('changes', () => {
     await client.patch(kinds.StatefulSet, zk.id, {
       metadata: { labels: { 'owner-rv': '99999999999999999999' } },
     });
-    const { metadata } = await zk.reconciled();
-    expect(Number((await zk.child(kinds.StatefulSet)).metadata.labels['owner-rv'])).toBeLessThan(
-      Number(metadata.resourceVersion),
-    );
+    const ownerVersion = async () => Number((await zk.child(kinds.StatefulSet)).metadata.labels['owner-rv']);
+    await expect.poll(ownerVersion).toBeLessThan(1e19);
+    expect(await ownerVersion()).toBeLessThan(Number((await zk.reconciled()).metadata.resourceVersion));
   });
 
   test('fixed fields are refused or held, and the rest goes through', async () => {
