@@ -133,7 +133,7 @@ describe.concurrent('a parent', () => {
 });
 
 describe.concurrent('certificates', () => {
-  test('are renewed with the same key, even under a refused spec', async () => {
+  test('are renewed with the same key, even under a refused spec', async ({ expect }) => {
     const net = await loneNode({ secret: enrolled('brief') });
     await net.edit('n', { replicas: 2 });
     expect((await net.state('n', 'Error')).errorcode).toBe(2);

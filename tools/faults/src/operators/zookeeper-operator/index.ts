@@ -34,7 +34,7 @@ const scenarios = {
   shrink: { given: (run) => install(run), when: (run) => resize(run, 1) },
   // The third member's claim and pod get successors of their names.
   regrow: { given: (run) => install(run), when: (run) => resize(run, 2).then(() => resize(run, 3)) },
-  // Once the voter has left, the user takes the edit back as the fault strikes, so the struck write is one that nobody wants any more.
+  // Once the voter has left, the user takes the edit back as the fault strikes. Nobody then wants the struck write.
   waver: {
     given: (run) => install(run),
     async when(run) {
