@@ -41,7 +41,7 @@ function selfJoining(pass: ClusterPass, { ensemble, claims }: Observed, size: nu
 }
 
 /** Fences the claims that the step puts back to use, and the StatefulSet that is to hold a new voter's pod. */
-async function secure(
+async function fenceStep(
   pass: ClusterPass,
   { statefulSet, claims }: Observed,
   { size, change }: Step,
@@ -73,7 +73,7 @@ export async function scale(
     lineOf,
     selfJoining: subject.stage.launcher === 'Image' ? selfJoining(pass, observed, before ?? 0) : undefined,
   });
-  await secure(pass, observed, step);
+  await fenceStep(pass, observed, step);
   const { size, change } = step;
   const blocked = step.blocked && new Failure(step.blocked.reason, step.blocked.message);
   const pod = pods.find(({ metadata }) => idOf(metadata.name) === leader?.id);
