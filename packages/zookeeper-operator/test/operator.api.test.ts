@@ -173,7 +173,8 @@ describe('changes', () => {
     });
     const ownerVersion = async () => Number((await zk.child(kinds.StatefulSet)).metadata.labels['owner-rv']);
     await expect.poll(ownerVersion).toBeLessThan(1e19);
-    expect(await ownerVersion()).toBeLessThan(Number((await zk.reconciled()).metadata.resourceVersion));
+    const { metadata } = await zk.reconciled();
+    expect(await ownerVersion()).toBeLessThan(Number(metadata.resourceVersion));
   });
 
   test('fixed fields are refused or held, and the rest goes through', async () => {
