@@ -15,8 +15,7 @@ export async function expectLateCreateToBeUndone(local: Admin, hub: Admin, opera
 
   const create = (each: string, label = {}, spec = {}) =>
     hub.client.create(managedClusters, {
-      ...header(managedClusters, { name: each }),
-      metadata: { name: each, labels: { ...labels, ...label } },
+      ...header(managedClusters, { name: each, labels: { ...labels, ...label } }),
       spec: { hubAcceptsClient: true, ...spec },
     });
   const kept = await Promise.all([
